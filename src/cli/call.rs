@@ -1,0 +1,108 @@
+//! `call`: one tool, through the same MCP layer that clients use.
+
+use anyhow::bail;
+use rmcp::{
+    ClientHandler, RoleClient, ServiceError, ServiceExt,
+    model::{CallToolRequestParams, CallToolResult, JsonObject, ProgressNotificationParam, Tool},
+    service::{NotificationContext, RunningService},
+};
+use tokio_util::either::Either;
+
+use super::{Context, terminal};
+use crate::{
+    config::ConfigError,
+    device::text,
+    home::{Home, Settings, ToolsetName, relay},
+    mcp::Identity,
+};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  mcp-server-webos call tools\n  mcp-server-webos call webos_set_volume tv=Den level=15"
+)]
+pub struct Args {
+    /// Show what would be sent, and change nothing [env: WEBOS_DRY_RUN]
+    #[arg(long)]
+    dry_run: bool,
+    /// The tool's name, or `tools` to list them
+    tool: String,
+    #[arg(value_name = "KEY=VALUE")]
+    arguments: Vec<String>,
+}
+
+struct ShowsProgress;
+
+impl ClientHandler for ShowsProgress {
+    async fn on_progress(&self, progress: ProgressNotificationParam, _: NotificationContext<RoleClient>) {
+        if let Some(message) = progress.message.filter(|_| std::io::IsTerminal::is_terminal(&std::io::stderr())) {
+            terminal::note(&message);
+        }
+    }
+}
+
+pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
+    let arguments = parse_arguments(&args.arguments)?;
+    let settings =
+        Settings { on_demand: true, ..Settings::new(context.folder()?, args.dry_run | context.vars.dry_run()?) };
+    let client = connect(settings, ToolsetName::Webos).await?;
+    if args.tool == "tools" {
+        client.list_all_tools().await?.iter().for_each(|tool| terminal::say(&describe(tool)));
+        return Ok(());
+    }
+    match client.call_tool(CallToolRequestParams::new(args.tool).with_arguments(arguments)).await {
+        Ok(result) => print(result),
+        Err(ServiceError::McpError(error)) => bail!(ConfigError(format!("{}; `call tools` lists them", error.message))),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// Values stay text: the tool's schema says which are numbers.
+fn parse_arguments(pairs: &[String]) -> Result<JsonObject, ConfigError> {
+    let mut arguments = JsonObject::new();
+    for pair in pairs {
+        let (key, value) =
+            pair.split_once('=').ok_or_else(|| ConfigError(format!("{} is not KEY=VALUE", text::quote(pair))))?;
+        if arguments.insert(key.into(), value.into()).is_some() {
+            return Err(ConfigError(format!("{} is given twice", text::quote(key))));
+        }
+    }
+    Ok(arguments)
+}
+
+/// A client of the running daemon or, with none, of a home started in this process.
+async fn connect(
+    settings: Settings,
+    toolset: ToolsetName,
+) -> anyhow::Result<RunningService<RoleClient, ShowsProgress>> {
+    let stream = match relay::connect(&settings.folder, &relay::Request { toolset, dry_run: settings.dry_run }).await? {
+        Some(relay) => Either::Left(relay),
+        None => {
+            let (home, (ours, theirs)) = (Home::start(settings)?, tokio::io::duplex(64 << 10));
+            tokio::spawn(async move {
+                relay::serve_stream(home.endpoint(toolset, Identity::Local, false), tokio::io::split(theirs)).await;
+            });
+            Either::Right(ours)
+        }
+    };
+    Ok(ShowsProgress.serve(tokio::io::split(stream)).await?)
+}
+
+fn describe(tool: &Tool) -> String {
+    let schema = tool.schema_as_json_value();
+    let is_required =
+        |name: &str| schema["required"].as_array().is_some_and(|required| required.iter().any(|listed| listed == name));
+    let names = schema["properties"].as_object().into_iter().flat_map(JsonObject::keys);
+    let usage: String =
+        names.map(|name| if is_required(name) { format!(" {name}=") } else { format!(" [{name}=]") }).collect();
+    format!("{}{usage}\n    {}", tool.name, tool.description.as_deref().unwrap_or_default())
+}
+
+fn print(result: CallToolResult) -> anyhow::Result<()> {
+    let texts = result.content.iter().filter_map(|block| Some(block.as_text()?.text.as_str()));
+    let text = texts.collect::<Vec<_>>().join("\n");
+    if result.is_error == Some(true) {
+        bail!(text);
+    }
+    terminal::say(&result.structured_content.map_or(text, |structured| format!("{structured:#}")));
+    Ok(())
+}

@@ -1,0 +1,73 @@
+//! `pair`: obtains one TV's key and saves the TV.
+
+use indicatif::ProgressBar;
+
+use super::{Context, terminal};
+use crate::{
+    device::{LanAddr, MacAddr, Name},
+    webos::{
+        Timing,
+        pairing::{self, Owner, PairError, Request},
+    },
+};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  mcp-server-webos pair --host 192.168.1.50 --name \"Family Room\" --alias G1")]
+pub struct Args {
+    /// The TV's IP address
+    #[arg(long, value_name = "IP")]
+    host: LanAddr,
+    /// What you call this TV
+    #[arg(long)]
+    name: Name,
+    /// Another name for it; may be repeated
+    #[arg(long)]
+    alias: Vec<Name>,
+    /// A MAC address for Wake-on-LAN, if the TV does not give its own; may be repeated
+    #[arg(long)]
+    mac: Vec<MacAddr>,
+    /// Type the PIN that the TV shows, instead of accepting a prompt with the remote
+    #[arg(long)]
+    pin: bool,
+    /// Use only this port, instead of 3001 and then 3000
+    #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]
+    port: Option<u16>,
+}
+
+#[derive(Default)]
+struct AtTerminal {
+    waiting: Option<ProgressBar>,
+}
+
+impl Owner for AtTerminal {
+    fn dialog_opened(&mut self) {
+        terminal::note("Accept the prompt on the TV with its remote.");
+        self.waiting = Some(terminal::spinner("Waiting for the TV"));
+    }
+
+    async fn read_pin(&mut self) -> Option<String> {
+        let typed = terminal::ask("Type the PIN that the TV shows:").await?;
+        Some(typed.replace([' ', '-'], ""))
+    }
+}
+
+pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
+    let folder = context.folder()?;
+    let Args { host, name, alias: aliases, mac: macs, pin: use_pin, port } = args;
+    let request = Request { host, port, name, aliases, macs, use_pin };
+    let paired = pairing::pair(request, &folder, &Timing::default(), &mut AtTerminal::default()).await;
+    let tv = paired.map_err(|error| match error {
+        PairError::Config(error) => anyhow::Error::new(error),
+        PairError::Tv(problem) => anyhow::Error::msg(problem),
+    })?;
+    let model = tv.model.as_deref().unwrap_or("model unknown");
+    terminal::say(&format!("Paired {} ({model}) and saved it in {}.", tv.name, folder.path().display()));
+    if !tv.route.tls {
+        terminal::say("This TV offers no TLS, so its key crosses your network unencrypted.");
+    }
+    terminal::say(match tv.macs.is_empty() {
+        true => "It gave no MAC address, so it cannot be turned on until you pair again with --mac.",
+        false => "To let it be turned on, enable \"TV On With Mobile\" or \"Wake on LAN\" in its settings.",
+    });
+    Ok(())
+}

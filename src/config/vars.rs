@@ -1,0 +1,64 @@
+//! Environment variables, read strictly: a value that cannot be understood is never taken as "off".
+
+use std::{collections::HashMap, ffi::OsString, path::PathBuf};
+
+use super::ConfigError;
+use crate::device::text::quote;
+
+#[derive(Clone, Debug, Default)]
+pub struct Vars(HashMap<OsString, OsString>);
+
+impl<K: Into<OsString>, V: Into<OsString>> FromIterator<(K, V)> for Vars {
+    fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
+        Self(pairs.into_iter().map(|(name, value)| (name.into(), value.into())).collect())
+    }
+}
+
+impl Vars {
+    /// The trimmed value, even if it is blank.
+    fn given(&self, name: &str) -> Result<Option<&str>, ConfigError> {
+        let Some(value) = self.0.get(std::ffi::OsStr::new(name)) else { return Ok(None) };
+        match value.to_str() {
+            None => Err(ConfigError(format!("{name} is not valid UTF-8"))),
+            // systemd keeps a trailing comment as part of the value.
+            Some(value) if value.starts_with('#') || value.contains(" #") || value.contains("\t#") => {
+                Err(ConfigError(format!("{name} ends in a comment; put the comment on a line of its own")))
+            }
+            Some(value) => Ok(Some(value.trim())),
+        }
+    }
+
+    /// A blank value counts as unset.
+    pub fn text(&self, name: &str) -> Result<Option<&str>, ConfigError> {
+        Ok(self.given(name)?.filter(|value| !value.is_empty()))
+    }
+
+    pub fn path(&self, name: &str) -> Option<PathBuf> {
+        self.0.get(std::ffi::OsStr::new(name)).filter(|value| !value.is_empty()).map(PathBuf::from)
+    }
+
+    pub fn switch(&self, name: &str) -> Result<bool, ConfigError> {
+        match self.text(name)?.map(str::to_ascii_lowercase).as_deref() {
+            Some("1" | "true" | "yes" | "on") => Ok(true),
+            Some("0" | "false" | "no" | "off") | None => Ok(false),
+            Some(other) => Err(ConfigError(format!("{name} is {}; use 1 or 0", quote(other)))),
+        }
+    }
+
+    /// The comma-separated items, or `None` if the variable is unset.
+    pub fn list(&self, name: &str) -> Result<Option<Vec<&str>>, ConfigError> {
+        let Some(value) = self.given(name)? else { return Ok(None) };
+        let items: Vec<_> = value.split(',').map(str::trim).filter(|item| !item.is_empty()).collect();
+        if items.iter().any(|item| item.contains(|c: char| c.is_whitespace() || matches!(c, ';' | '"'))) {
+            return Err(ConfigError(format!("{name} must be a list separated by commas, without quotes")));
+        }
+        if items.is_empty() && !value.is_empty() {
+            return Err(ConfigError(format!("{name} holds only commas; fill it in or leave it blank")));
+        }
+        Ok(Some(items))
+    }
+
+    pub fn dry_run(&self) -> Result<bool, ConfigError> {
+        Ok(self.switch("WEBOS_DRY_RUN")? | self.switch("ONKYO_DRY_RUN")?)
+    }
+}

@@ -1,0 +1,174 @@
+//! One call from start to end: who made it, how long it may take, and what it has sent.
+
+use std::{
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use tokio::{sync::mpsc, time::Instant};
+use tokio_util::sync::CancellationToken;
+
+use super::{Caller, Effect, Name, text};
+
+/// Claude Code gives up after 60 s without a byte.
+pub const CALL_LIMIT: Duration = Duration::from_secs(50);
+
+/// Why a call was refused or failed: the device, what happened and the next step, in words for a model.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Failure(pub String);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Done,
+    Unchanged,
+    DryRun,
+}
+
+/// How an action ended.
+#[derive(Debug)]
+pub struct Action {
+    pub outcome: Outcome,
+    pub detail: String,
+}
+
+impl Action {
+    pub fn unchanged(detail: String) -> Self {
+        Self { outcome: Outcome::Unchanged, detail }
+    }
+
+    /// Several devices' actions as one. If any failed so does the whole, still saying what the others did.
+    pub fn of_all(results: Vec<Result<Self, Failure>>) -> Result<Self, Failure> {
+        let mut outcomes = results.iter().flatten().map(|action| action.outcome);
+        let outcome = outcomes.find(|outcome| *outcome != Outcome::Unchanged).unwrap_or(Outcome::Unchanged);
+        let failures = results.iter().filter_map(|result| result.as_ref().err().map(|failure| failure.0.as_str()));
+        let details = results.iter().flatten().map(|action| action.detail.as_str());
+        let mut lines: Vec<_> = failures.chain(details).map(|line| line.trim_end_matches('.')).collect();
+        lines.dedup();
+        let detail = lines.join(". ") + ".";
+        if results.iter().all(Result::is_ok) { Ok(Self { outcome, detail }) } else { Err(Failure(detail)) }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Call(Arc<Inner>);
+
+#[derive(Debug)]
+struct Inner {
+    caller: Caller,
+    dry_run: bool,
+    deadline: Instant,
+    cancelled: CancellationToken,
+    progress: Option<mpsc::Sender<String>>,
+    record: Mutex<Record>,
+}
+
+#[derive(Debug, Default)]
+struct Record {
+    devices: Vec<Name>,
+    sent: Vec<String>,
+    warnings: Vec<String>,
+}
+
+impl Call {
+    pub fn new(
+        caller: Caller,
+        dry_run: bool,
+        limit: Duration,
+        cancelled: CancellationToken,
+        progress: Option<mpsc::Sender<String>>,
+    ) -> Self {
+        let deadline = Instant::now() + limit;
+        Self(Arc::new(Inner { caller, dry_run, deadline, cancelled, progress, record: Mutex::default() }))
+    }
+
+    /// A call made by one of the owner's own commands.
+    pub fn local() -> Self {
+        Self::new(Caller::Local, false, CALL_LIMIT, CancellationToken::new(), None)
+    }
+
+    pub fn caller(&self) -> &Caller {
+        &self.0.caller
+    }
+
+    pub fn dry_run(&self) -> bool {
+        self.0.dry_run
+    }
+
+    /// Checks the caller's tier, and notes the device for the log if the call is more than a read.
+    pub fn allow(&self, effect: Effect, device: &Name) -> Result<(), Failure> {
+        if effect != Effect::Read && !self.record().devices.contains(device) {
+            self.record().devices.push(device.clone());
+        }
+        self.0.caller.allow(effect)
+    }
+
+    pub fn time_left(&self) -> Duration {
+        self.0.deadline.saturating_duration_since(Instant::now())
+    }
+
+    /// Nothing may be sent for a call that is over.
+    pub fn is_over(&self) -> bool {
+        self.0.cancelled.is_cancelled() || self.time_left().is_zero()
+    }
+
+    /// Runs `work`, dropping it if the call is cancelled or runs out of time.
+    pub async fn bound<T>(&self, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+        tokio::select! {
+            biased;
+            result = work => result,
+            () = self.0.cancelled.cancelled() => Err(Failure("The call was cancelled.".into())),
+            () = tokio::time::sleep_until(self.0.deadline) => {
+                let devices = self.devices().unwrap_or_else(|| "a device".into());
+                Err(Failure(format!("The call ran out of time waiting for {devices}. Check the status before repeating it.")))
+            }
+        }
+    }
+
+    /// Tells the client, if it asked, that a slow step is still under way.
+    pub fn progress(&self, message: impl FnOnce() -> String) {
+        if let Some(Ok(slot)) = self.0.progress.as_ref().map(mpsc::Sender::try_reserve) {
+            slot.send(message());
+        }
+    }
+
+    /// Notes a command as it leaves or, in a dry run, in its place.
+    pub fn note_sent(&self, command: String) {
+        self.record().sent.push(command);
+    }
+
+    pub fn sent(&self) -> Vec<String> {
+        self.record().sent.clone()
+    }
+
+    pub fn warn(&self, warning: String) {
+        self.record().warnings.push(warning);
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        self.record().warnings.clone()
+    }
+
+    /// The devices acted on so far.
+    pub fn devices(&self) -> Option<String> {
+        Some(text::list(&self.record().devices)).filter(|devices| !devices.is_empty())
+    }
+
+    /// The end of an action that sent something. A dry run observed nothing, so it drops `detail`.
+    pub fn done(&self, detail: String) -> Action {
+        match self.dry_run() {
+            false => Action { outcome: Outcome::Done, detail },
+            true => Action {
+                outcome: Outcome::DryRun,
+                detail: "Dry run: nothing was changed. `sent` lists what would have been sent.".into(),
+            },
+        }
+    }
+
+    fn record(&self) -> MutexGuard<'_, Record> {
+        self.0.record.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,22 @@
+//! What every device family shares: names, addresses, calls, timing and text.
+
+mod address;
+mod backoff;
+mod call;
+mod caller;
+mod name;
+pub mod network;
+mod rate;
+mod roster;
+pub mod sim;
+mod supervise;
+pub mod text;
+
+pub use address::{LanAddr, MacAddr};
+pub use backoff::Backoff;
+pub use call::{Action, CALL_LIMIT, Call, Failure, Outcome};
+pub use caller::{Caller, Effect};
+pub use name::{Name, fold};
+pub use rate::{PowerLimit, Queue};
+pub use roster::{Entry, Family, Roster};
+pub use supervise::respawn_on_panic;

@@ -1,0 +1,167 @@
+//! Plumbing for every family's simulator. It listens on loopback only.
+
+use std::{
+    convert::Infallible,
+    io,
+    net::{Ipv4Addr, SocketAddrV4},
+    sync::Arc,
+    time::Duration,
+};
+
+use aws_lc_rs::digest::{SHA256, digest};
+use socket2::{Domain, Socket, Type};
+use tokio::{
+    net::{TcpListener, TcpSocket, TcpStream, UdpSocket},
+    sync::watch,
+};
+use tokio_util::{either::Either, sync::CancellationToken};
+
+use super::{LanAddr, network::LOOPBACK_BROADCAST};
+
+const BACKLOG: u32 = 128;
+
+/// Where a simulated device lives, how fast its time runs, and who hears what it does.
+#[derive(Clone)]
+pub struct Stage {
+    pub host: LanAddr,
+    /// Whether it takes the real device's ports, rather than free ones.
+    pub real_ports: bool,
+    /// At 10, a 30 s wake takes 3 s.
+    pub speed: u32,
+    pub narrator: Arc<dyn Fn(&str) + Send + Sync>,
+}
+
+impl Default for Stage {
+    fn default() -> Self {
+        Self { host: LanAddr::LOCALHOST, real_ports: false, speed: 1, narrator: Arc::new(|_| {}) }
+    }
+}
+
+impl Stage {
+    pub fn scaled(&self, seconds: f64) -> Duration {
+        Duration::from_secs_f64(seconds) / self.speed.max(1)
+    }
+
+    pub async fn pause(&self, seconds: f64) {
+        tokio::time::sleep(self.scaled(seconds)).await;
+    }
+
+    /// Bytes that are the same each time this device is started here, for its ids.
+    pub fn seed(&self, name: &str) -> [u8; 32] {
+        let mut seed = [0; 32];
+        seed.copy_from_slice(digest(&SHA256, format!("{name} at {}", self.host).as_bytes()).as_ref());
+        seed
+    }
+
+    pub fn reserve(&self, real_port: u16) -> io::Result<Port> {
+        Port::reserve(SocketAddrV4::new(self.host.ip(), if self.real_ports { real_port } else { 0 }))
+    }
+}
+
+/// The tasks of one simulated device, which all end when it is stopped.
+#[derive(Clone, Debug, Default)]
+pub struct Tasks(pub CancellationToken);
+
+impl Tasks {
+    pub fn spawn(&self, task: impl Future<Output: Send> + Send + 'static) {
+        tokio::spawn(self.0.clone().run_until_cancelled_owned(task));
+    }
+
+    /// Tasks that can also be stopped on their own.
+    pub fn subset(&self) -> Self {
+        Self(self.0.child_token())
+    }
+}
+
+/// A TCP port that stays ours while it is closed, refusing connections as a sleeping device does.
+pub struct Port {
+    socket: TcpSocket,
+    pub address: SocketAddrV4,
+}
+
+impl Port {
+    pub fn reserve(mut address: SocketAddrV4) -> io::Result<Self> {
+        if !address.ip().is_loopback() {
+            return Err(io::Error::other("simulators listen on loopback addresses only, such as 127.0.0.2"));
+        }
+        let socket = TcpSocket::new_v4()?;
+        socket.set_reuseaddr(true)?;
+        socket
+            .bind(address.into())
+            .map_err(|error| io::Error::new(error.kind(), format!("cannot use {address}: {error}")))?;
+        address.set_port(socket.local_addr()?.port());
+        Ok(Self { socket, address })
+    }
+
+    /// Accepts connections whenever `open` is true. If it is now, the port is listening when this returns.
+    pub fn serve(
+        self,
+        tasks: &Tasks,
+        open: watch::Receiver<bool>,
+        accepted: impl Fn(TcpStream) + Send + 'static,
+    ) -> io::Result<()> {
+        let first =
+            if *open.borrow() { Either::Left(self.socket.listen(BACKLOG)?) } else { Either::Right(self.socket) };
+        tasks.spawn(open_and_close(first, self.address, open, accepted));
+        Ok(())
+    }
+}
+
+async fn open_and_close(
+    mut socket: Either<TcpListener, TcpSocket>,
+    address: SocketAddrV4,
+    mut open: watch::Receiver<bool>,
+    accepted: impl Fn(TcpStream),
+) -> Option<Infallible> {
+    loop {
+        let listener = match socket {
+            Either::Left(listener) => listener,
+            Either::Right(reserved) => {
+                open.wait_for(|open| *open).await.ok()?;
+                reserved.listen(BACKLOG).ok()?
+            }
+        };
+        loop {
+            tokio::select! {
+                biased;
+                _ = open.wait_for(|open| !open) => break,
+                Ok((stream, _)) = listener.accept() => {
+                    let _ = stream.set_nodelay(true);
+                    accepted(stream);
+                }
+            }
+        }
+        drop(listener);
+        socket = Either::Right(Port::reserve(address).ok()?.socket);
+    }
+}
+
+/// A UDP socket on a port that other simulators may share.
+pub fn shared_udp(ip: Ipv4Addr, port: u16) -> io::Result<UdpSocket> {
+    let socket = Socket::new(Domain::IPV4, Type::DGRAM, None)?;
+    socket.set_reuse_address(port != 0)?;
+    socket.set_nonblocking(true)?;
+    socket.bind(&SocketAddrV4::new(ip, port).into())?;
+    UdpSocket::from_std(socket.into())
+}
+
+/// Hears what is broadcast on loopback to `port`, and answers from `host` as `answer` says.
+/// Only Linux has such a broadcast, so elsewhere this hears nothing.
+pub fn answer_broadcasts(
+    tasks: &Tasks,
+    host: LanAddr,
+    port: u16,
+    answer: impl Fn(&[u8]) -> Option<Vec<u8>> + Send + 'static,
+) -> io::Result<()> {
+    let Ok(ears) = shared_udp(LOOPBACK_BROADCAST, port) else { return Ok(()) };
+    let mouth = shared_udp(host.ip(), 0)?;
+    tasks.spawn(async move {
+        let mut heard = [0; 1500];
+        while let Ok((length, asker)) = ears.recv_from(&mut heard).await {
+            if let Some(answer) = answer(&heard[..length]).filter(|_| asker.ip().is_loopback()) {
+                let _ = mouth.send_to(&answer, asker).await;
+            }
+        }
+    });
+    Ok(())
+}

@@ -1,0 +1,51 @@
+//! Strings from devices and callers are data: visible, on one line and bounded.
+
+use std::{fmt::Display, sync::LazyLock};
+
+use regex::Regex;
+
+/// The longest title or label kept from a device.
+pub const LABEL: usize = 64;
+/// The longest identifier or error message kept from a device.
+pub const MESSAGE: usize = 200;
+
+static INVISIBLE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]").expect("a fixed, tested pattern"));
+
+/// `text` without control and format characters, cut to `longest` characters.
+pub fn clean(text: &str, longest: usize) -> String {
+    let visible = |c: &char| match c.is_ascii() {
+        true => !c.is_ascii_control(),
+        false => !INVISIBLE.is_match(c.encode_utf8(&mut [0; 4])),
+    };
+    text.trim().chars().filter(visible).take(longest).collect()
+}
+
+/// A caller's own words, fit to repeat in an error.
+pub fn quote(text: &str) -> String {
+    format!("\"{}\"", clean(text, LABEL))
+}
+
+pub fn is_one_line(text: &str) -> bool {
+    !text.chars().any(|c| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}'))
+}
+
+pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// "1 key", "2 keys".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hidden_characters_go_and_length_is_bounded() {
+        assert_eq!(clean(" Net\u{202e}fl\u{1b}ix\n\u{e0041}é", LABEL), "Netflixé");
+        assert_eq!(clean(&"語".repeat(500), LABEL), "語".repeat(64));
+    }
+}

@@ -1,0 +1,160 @@
+//! Cloudflare's signing keys, and the tokens already verified with them.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, PoisonError},
+    time::Duration,
+};
+
+use anyhow::{Context, ensure};
+use axum::http::HeaderValue;
+use http_body_util::{BodyExt, Limited};
+use jsonwebtoken::{
+    DecodingKey,
+    jwk::{AlgorithmParameters, JwkSet},
+};
+use reqwest::Url;
+use tokio::{
+    sync::{Notify, watch},
+    time::{Instant, timeout},
+};
+
+use super::access::Subject;
+
+const LARGEST_DOCUMENT: usize = 256 << 10;
+const MOST_TOKENS: usize = 256;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Timing {
+    pub refresh: Duration,
+    /// Until the next fetch, after one that failed.
+    pub retry: Duration,
+    /// The least time between two fetches that callers bring about.
+    pub throttle: Duration,
+    /// How long the last good keys serve in an outage.
+    pub outage: Duration,
+    pub fetch: Duration,
+    /// Between summaries of repeated denials.
+    pub summary: Duration,
+}
+
+impl Default for Timing {
+    fn default() -> Self {
+        let s = Duration::from_secs;
+        Self { refresh: s(3600), retry: s(60), throttle: s(5), outage: s(24 * 3600), fetch: s(10), summary: s(60) }
+    }
+}
+
+/// Whom a token names, and when it expires.
+type Verified = (Subject, u64);
+
+/// One fetch's keys. Verified tokens are kept inside it, so none outlives the key that signed it.
+pub struct KeySet {
+    keys: HashMap<String, DecodingKey>,
+    fetched: Instant,
+    verified: Mutex<HashMap<Vec<u8>, Verified>>,
+}
+
+impl KeySet {
+    pub fn get(&self, key_id: &str) -> Option<&DecodingKey> {
+        self.keys.get(key_id)
+    }
+
+    pub fn recall(&self, token: &HeaderValue, now: u64) -> Option<Subject> {
+        let verified = self.verified.lock().unwrap_or_else(PoisonError::into_inner);
+        verified.get(token.as_bytes()).filter(|(_, expires)| now < *expires).map(|(subject, _)| subject.clone())
+    }
+
+    pub fn remember(&self, token: &HeaderValue, subject: Subject, expires: u64) {
+        let mut verified = self.verified.lock().unwrap_or_else(PoisonError::into_inner);
+        if verified.len() >= MOST_TOKENS {
+            verified.clear();
+        }
+        verified.insert(token.as_bytes().into(), (subject, expires));
+    }
+}
+
+struct Fetches {
+    last_good: Option<Arc<KeySet>>,
+    under_way: bool,
+    last_demanded: Option<Instant>,
+}
+
+/// All fetching is done by [`Jwks::keep_fresh`], so a caller who hangs up cancels nobody else's.
+pub struct Jwks {
+    url: Url,
+    timing: Timing,
+    fetches: watch::Sender<Fetches>,
+    demand: Notify,
+}
+
+impl Jwks {
+    pub fn new(url: Url, timing: Timing) -> Self {
+        let fetches = watch::Sender::new(Fetches { last_good: None, under_way: true, last_demanded: None });
+        Self { url, timing, fetches, demand: Notify::new() }
+    }
+
+    pub fn current(&self) -> Option<Arc<KeySet>> {
+        self.fetches.borrow().last_good.clone().filter(|keys| keys.fetched.elapsed() < self.timing.outage)
+    }
+
+    /// The current keys, after a shared fetch if they lack `key_id` and one is under way or allowed.
+    pub async fn containing(&self, key_id: &str) -> Option<Arc<KeySet>> {
+        if let Some(keys) = self.current().filter(|keys| keys.get(key_id).is_some()) {
+            return Some(keys);
+        }
+        self.fetches.send_if_modified(|fetches| {
+            let may_fetch =
+                !fetches.under_way && fetches.last_demanded.is_none_or(|last| last.elapsed() >= self.timing.throttle);
+            if may_fetch {
+                (fetches.under_way, fetches.last_demanded) = (true, Some(Instant::now()));
+                self.demand.notify_one();
+            }
+            may_fetch
+        });
+        let _ = self.fetches.subscribe().wait_for(|fetches| !fetches.under_way).await;
+        self.current()
+    }
+
+    pub async fn keep_fresh(&self) {
+        let mut was_failing = false;
+        loop {
+            self.fetches.send_modify(|fetches| fetches.under_way = true);
+            let fetched = fetch(&self.url, self.timing.fetch).await;
+            match &fetched {
+                Err(error) if !was_failing => tracing::warn!("cannot fetch Cloudflare's signing keys: {error:#}"),
+                Ok(_) if was_failing => tracing::info!("fetched Cloudflare's signing keys"),
+                _ => {}
+            }
+            was_failing = fetched.is_err();
+            self.fetches.send_modify(|fetches| {
+                fetches.last_good = fetched.ok().map(Arc::new).or(fetches.last_good.take());
+                fetches.under_way = false;
+            });
+            let _ = timeout(if was_failing { self.timing.retry } else { self.timing.refresh }, self.demand.notified())
+                .await;
+        }
+    }
+}
+
+/// The client is made for each fetch, so that the system's root certificates are not held in memory between them.
+pub async fn fetch(url: &Url, limit: Duration) -> anyhow::Result<KeySet> {
+    let mut client = reqwest::Client::builder().timeout(limit).redirect(reqwest::redirect::Policy::none());
+    if url.scheme() == "http" {
+        client = client.no_proxy().tls_certs_only([]);
+    }
+    // Reading the roots takes long enough to delay other calls.
+    let client = tokio::task::spawn_blocking(|| client.build()).await?.context("is ca-certificates installed?")?;
+    let response = client.get(url.clone()).send().await?;
+    ensure!(response.status().is_success(), "{url} answered {}", response.status());
+    let body = Limited::new(reqwest::Body::from(response), LARGEST_DOCUMENT)
+        .collect()
+        .await
+        .map_err(anyhow::Error::from_boxed)?;
+    let listed: JwkSet = serde_json::from_slice(&body.to_bytes()).with_context(|| format!("{url} is not a key set"))?;
+    let rsa = listed.keys.iter().filter(|key| matches!(key.algorithm, AlgorithmParameters::RSA(_)));
+    let keys: HashMap<_, _> =
+        rsa.filter_map(|key| Some((key.common.key_id.clone()?, DecodingKey::from_jwk(key).ok()?))).collect();
+    ensure!(!keys.is_empty(), "{url} lists no RSA key");
+    Ok(KeySet { keys, fetched: Instant::now(), verified: Mutex::default() })
+}

@@ -1,0 +1,173 @@
+//! Serves one toolset through rmcp, on any transport: makes each [`Call`], bounds it and logs it.
+
+use std::{sync::Arc, time::Duration};
+
+use hyper::http::request::Parts;
+use rmcp::{
+    ErrorData, RoleServer, ServerHandler,
+    handler::server::common::reject_cursor,
+    model::{
+        CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams,
+        GetPromptResponse, GetPromptResult, Implementation, ListPromptsResult, ListResourcesResult, ListToolsResult,
+        PaginatedRequestParams, ProgressNotificationParam, PromptMessage, ReadResourceRequestParams,
+        ReadResourceResponse, ReadResourceResult, ResourceContents, Role, ServerCapabilities, ServerConfig,
+    },
+    service::RequestContext,
+};
+use tokio::sync::{mpsc, watch};
+
+use super::toolset::{Kind, Toolset};
+use crate::device::{Call, Caller, Effect, Failure, text};
+
+type Context = RequestContext<RoleServer>;
+
+/// Where an endpoint learns who is calling.
+#[derive(Clone, Copy)]
+pub enum Identity {
+    /// The transport is private to the owner.
+    Local,
+    /// The HTTP layers leave a [`Caller`] on each request. One without is refused.
+    FromHttp,
+}
+
+#[derive(Clone)]
+pub struct Endpoint {
+    pub toolset: Arc<Toolset>,
+    pub identity: Identity,
+    pub dry_run: bool,
+    pub call_limit: Duration,
+    /// A warning for every result, while there is one.
+    pub notice: watch::Receiver<Option<String>>,
+}
+
+impl Endpoint {
+    fn begin(&self, context: &Context, progress: Option<mpsc::Sender<String>>) -> Result<Call, ErrorData> {
+        let caller = match self.identity {
+            Identity::Local => Some(&Caller::Local),
+            Identity::FromHttp => context.extensions.get::<Parts>().and_then(|request| request.extensions.get()),
+        };
+        let caller = caller.ok_or_else(|| ErrorData::invalid_request("the caller is unknown", None))?;
+        let call = Call::new(caller.clone(), self.dry_run, self.call_limit, context.ct.clone(), progress);
+        if let Some(notice) = self.notice.borrow().clone() {
+            call.warn(notice);
+        }
+        Ok(call)
+    }
+}
+
+impl ServerHandler for Endpoint {
+    fn get_info(&self) -> ServerConfig {
+        let capabilities = ServerCapabilities::builder().enable_tools().enable_resources().enable_prompts().build();
+        ServerConfig::new(capabilities)
+            .with_server_info(Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")))
+            .with_instructions(self.toolset.instructions)
+    }
+
+    async fn list_tools(&self, page: Option<PaginatedRequestParams>, _: Context) -> Result<ListToolsResult, ErrorData> {
+        reject_cursor(page.as_ref())?;
+        Ok(ListToolsResult::with_all_items(self.toolset.tools.iter().map(|tool| tool.definition.clone()).collect()))
+    }
+
+    async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
+        let unknown = || ErrorData::invalid_params(format!("there is no tool {}", text::quote(&request.name)), None);
+        let tool = self.toolset.tools.iter().find(|tool| tool.definition.name == request.name).ok_or_else(unknown)?;
+        let (reports, progress) = context.meta.get_progress_token().map(|_| mpsc::channel(4)).unzip();
+        let call = self.begin(&context, reports)?;
+        let result = tokio::select! {
+            biased;
+            result = call.bound((tool.run)(request.arguments.unwrap_or_default(), call.clone())) => result,
+            never = forward_progress(progress, &context) => never,
+        };
+        log(&tool.definition.name, tool.kind, &call, &result);
+        Ok(result.unwrap_or_else(|failure| error_result(failure, &call)).into())
+    }
+
+    async fn list_resources(
+        &self,
+        page: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        reject_cursor(page.as_ref())?;
+        let definitions = self.toolset.resources.iter().map(|resource| resource.definition.clone());
+        Ok(ListResourcesResult::with_all_items(definitions.collect()))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        context: Context,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let Some(resource) = self.toolset.resources.iter().find(|resource| resource.definition.uri == request.uri)
+        else {
+            return Err(ErrorData::resource_not_found(
+                "no such resource",
+                Some(serde_json::json!({"uri": request.uri})),
+            ));
+        };
+        let call = self.begin(&context, None)?;
+        let refused = |failure: Failure| ErrorData::invalid_request(failure.0, None);
+        call.caller().allow(Effect::Read).map_err(refused)?;
+        let json = call.bound((resource.read)((), call.clone())).await.map_err(refused)?;
+        let contents = ResourceContents::text(json.to_string(), request.uri).with_mime_type("application/json");
+        Ok(ReadResourceResult::new(vec![contents]).into())
+    }
+
+    async fn list_prompts(
+        &self,
+        page: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        reject_cursor(page.as_ref())?;
+        Ok(ListPromptsResult::with_all_items(self.toolset.prompts.iter().map(|prompt| prompt.definition()).collect()))
+    }
+
+    async fn get_prompt(&self, request: GetPromptRequestParams, _: Context) -> Result<GetPromptResponse, ErrorData> {
+        let unknown = || ErrorData::invalid_params(format!("there is no prompt {}", text::quote(&request.name)), None);
+        let prompt = self.toolset.prompts.iter().find(|prompt| prompt.name == request.name).ok_or_else(unknown)?;
+        let given = request.arguments.unwrap_or_default();
+        let value =
+            |name: &str| Some(text::clean(given.get(name)?.as_str()?, text::MESSAGE)).filter(|text| !text.is_empty());
+        let values: Vec<_> = prompt.arguments.iter().map(|(name, _)| value(name)).collect();
+        Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, (prompt.write)(&values))]).into())
+    }
+}
+
+/// Never returns: it is dropped with the call, so that progress stops with the result.
+async fn forward_progress<T>(reports: Option<mpsc::Receiver<String>>, context: &Context) -> T {
+    if let Some((mut reports, token)) = reports.zip(context.meta.get_progress_token()) {
+        let mut step = 0.0;
+        while let Some(message) = reports.recv().await {
+            step += 1.0;
+            let progress = ProgressNotificationParam::new(token.clone(), step).with_message(message);
+            // A client that has gone cancels the call by itself.
+            let _ = context.peer.notify_progress(progress).await;
+        }
+    }
+    std::future::pending().await
+}
+
+fn error_result(Failure(mut message): Failure, call: &Call) -> CallToolResult {
+    let sent = call.sent();
+    if !sent.is_empty() && !call.dry_run() {
+        message += &format!("\nAlready sent: {}.", text::list(sent));
+    }
+    message.extend(call.warnings().iter().map(|warning| format!("\nWarning: {warning}")));
+    CallToolResult::error(vec![ContentBlock::text(message)])
+}
+
+fn log(tool: &str, kind: Kind, call: &Call, result: &Result<CallToolResult, Failure>) {
+    let who = call.caller();
+    let Some(device) = call.devices().or_else(|| (kind != Kind::Read).then(|| "-".into())) else {
+        return tracing::debug!(%who, %tool, ok = result.is_ok(), "read");
+    };
+    match result {
+        Ok(result) => {
+            let stated = result.structured_content.as_ref().and_then(|content| content["outcome"].as_str());
+            let outcome = stated.unwrap_or(if call.dry_run() { "dry_run" } else { "done" });
+            tracing::info!(%who, %tool, device, %outcome, "action");
+        }
+        Err(failure) => {
+            tracing::info!(%who, %tool, device, outcome = %"error", reason = text::clean(&failure.0, 300), "action")
+        }
+    }
+}

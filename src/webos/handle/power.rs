@@ -1,0 +1,204 @@
+//! Waking, standby and the screen.
+
+use std::sync::atomic::Ordering;
+
+use serde_json::json;
+use tokio::time::{Instant, sleep, timeout};
+
+use super::Tv;
+use crate::{
+    device::{Action, Call, Effect, Failure, network, text},
+    webos::{
+        actor::RequestError,
+        link::Trouble,
+        state::{Power, State},
+        wire::{Topic, major_version, uri},
+    },
+};
+
+impl Tv {
+    pub async fn turn_on(&self, call: &Call) -> Result<Action, Failure> {
+        let _place = self.admit(Effect::Everyday, call)?;
+        let tv = self.name();
+        let mut limit = self.shared.power.lock().await;
+        // A sleeping TV takes the whole connect timeout to not answer, and waking one that is on does no harm.
+        let is_known =
+            self.read_power(call).await || timeout(self.timing().wake_poll, self.shared.connect(None)).await.is_ok();
+        if is_known && self.state().is_ready() {
+            let dark = if self.state().power() == Some(Power::ScreenOff) { ", with its screen off" } else { "" };
+            return Ok(Action::unchanged(format!("{tv} is already on{dark}")));
+        }
+        if self.config.macs.is_empty() {
+            return Err(Failure(format!(
+                "{tv} cannot be woken, since no MAC address is saved for it. Its owner can turn it on and run `pair` again."
+            )));
+        }
+        limit.check(tv, Instant::now())?;
+        if call.is_over() {
+            return Err(self.not_ready());
+        }
+        if !call.dry_run() {
+            self.send_wake().await?;
+            limit.spend(Instant::now());
+        }
+        call.note_sent(format!("wake-on-lan to {}", text::count(self.config.macs.len(), "MAC")));
+        if !call.dry_run() {
+            self.await_wake(call).await?;
+        }
+        Ok(call.done(format!("{tv} is on")))
+    }
+
+    async fn send_wake(&self) -> Result<(), Failure> {
+        let host = self.state().host;
+        let sent = network::wake(host, &self.config.macs, self.wol_broadcast).await;
+        sent.map_err(|error| {
+            Failure(format!("Wake-on-LAN for {} could not be sent: {error}. Check this server's network.", self.name()))
+        })
+    }
+
+    /// Sends again at each poll: a packet can be lost, and a TV still shutting down ignores it (W-WOL).
+    async fn await_wake(&self, call: &Call) -> Result<(), Failure> {
+        let (tv, timing, started) = (self.name(), self.timing(), Instant::now());
+        let keep_waking = async {
+            loop {
+                call.progress(|| format!("Waiting for {tv} to wake ({} s)", started.elapsed().as_secs()));
+                sleep(timing.wake_poll).await;
+                if !call.is_over() {
+                    let _ = self.send_wake().await;
+                }
+            }
+        };
+        let keep_connecting = async {
+            loop {
+                sleep(timing.wake_poll / 2).await;
+                if !self.read_power(call).await {
+                    self.shared.connect(None).await;
+                    // Registering twice a second is what makes a TV refuse all pairing.
+                    if matches!(self.state().trouble(), Some(Trouble::Declined(_))) {
+                        sleep(timing.wake_poll).await;
+                    }
+                }
+            }
+        };
+        let keep_searching = async {
+            loop {
+                sleep(timing.wake_poll).await;
+                self.shared.search().await;
+            }
+        };
+        let mut state = self.shared.state.clone();
+        let settled = |state: &State| state.is_ready() || state.trouble().is_some_and(Trouble::needs_pairing);
+        // Ends before the call does, so that the advice below is given.
+        let limit = timing.wake.min(call.time_left().saturating_sub(timing.wake_poll));
+        tokio::select! {
+            _ = state.wait_for(settled) => {}
+            _ = timeout(limit, async { tokio::join!(keep_waking, keep_connecting, keep_searching) }) => {}
+        }
+        let state = self.state();
+        match state.trouble() {
+            _ if state.is_ready() => Ok(()),
+            Some(trouble) if !trouble.looks_off() => {
+                Err(Failure(format!("Waking {tv} is not confirmed. {}", trouble.explain(tv, state.host))))
+            }
+            _ => Err(Failure(format!(
+                "Waking {tv} is not confirmed: it did not come on within {} s. On the TV, \"TV On With Mobile\" (also \
+                 called \"Mobile TV On\", \"Turn on via Wi-Fi\" or \"Wake on LAN\") must be on, and this server must be \
+                 on the TV's own network. A cable wakes more reliably than Wi-Fi.",
+                started.elapsed().as_secs()
+            ))),
+        }
+    }
+
+    pub async fn turn_off(&self, call: &Call) -> Result<Action, Failure> {
+        let _place = self.admit(Effect::PowerOff, call)?;
+        let tv = self.name();
+        let mut limit = self.shared.power.lock().await;
+        self.look(call).await;
+        let is_off = |state: &State| state.power().is_some_and(|power| !power.is_on());
+        let was_ready = self.state().is_ready();
+        if was_ready {
+            // The reply may never come (W-OFF-REPLY), so the state is watched meanwhile.
+            let mut state = self.shared.state.clone();
+            let answer = tokio::select! {
+                biased;
+                answer = self.try_change(uri::TURN_OFF, json!({}), "", call) => answer.err(),
+                _ = state.wait_for(is_off) => None,
+            };
+            if let Some(error @ (RequestError::NotSent | RequestError::Rejected(_))) =
+                answer.filter(|_| !is_off(&self.state()))
+            {
+                return Err(self.explain(uri::TURN_OFF, error));
+            }
+            if !call.dry_run() {
+                limit.spend(Instant::now());
+            }
+        } else if !is_off(&self.state()) && !self.state().is_leaving() {
+            return Err(self.not_ready());
+        }
+        if !self.confirm(Topic::Power, self.timing().confirm_slow, is_off, call).await {
+            return Err(Failure(format!(
+                "{tv} was told to turn off but still reports being on. The command is a toggle, so it was not \
+                 repeated. Check its status in half a minute."
+            )));
+        }
+        let state = self.state();
+        Ok(match state.trouble() {
+            _ if was_ready => call.done(format!("{tv} is turning off")),
+            Some(trouble) => Action::unchanged(trouble.explain(tv, state.host)),
+            None => Action::unchanged(format!("{tv} is already in standby, or on its way there")),
+        })
+    }
+
+    pub async fn set_screen(&self, on: bool, call: &Call) -> Result<Action, Failure> {
+        let _place = self.admit_when_on(Effect::Everyday, call).await?;
+        let (tv, word) = (self.name(), if on { "on" } else { "off" });
+        let wanted = if on { Power::On } else { Power::ScreenOff };
+        let shows = |state: &State| state.power() == Some(wanted);
+        // webOS 4 has calls of its own, whose effect it does not report, and which only each other undo.
+        let may_be_dark = self.shared.darkened_unseen.load(Ordering::Relaxed)
+            || self.state().platform.as_deref().and_then(major_version) == Some(4);
+        if on && may_be_dark && shows(&self.state()) {
+            return self.set_screen_unseen(on, call).await;
+        }
+        if self.is_already(Topic::Power, shows, call).await? {
+            return Ok(Action::unchanged(format!("{tv}'s screen is already {word}")));
+        }
+        let uri = if on { uri::SCREEN_ON } else { uri::SCREEN_OFF };
+        match self.try_change(uri, active_standby(), "", call).await {
+            Err(RequestError::Rejected(rejection)) if rejection.status == Some(404) => {
+                return self.set_screen_unseen(on, call).await;
+            }
+            // "Already so", which a TV in standby also says, so the state decides (W-SCREEN-102).
+            Err(RequestError::Rejected(rejection)) if rejection.code.as_deref() == Some("-102") => {}
+            answer => drop(answer.map_err(|error| self.explain(uri, error))?),
+        }
+        if !self.confirm(Topic::Power, self.timing().confirm, shows, call).await {
+            return Err(Failure(format!(
+                "{tv} accepted the command but does not report its screen as {word}. Check its status."
+            )));
+        }
+        Ok(call.done(format!("{tv}'s screen is {word}")))
+    }
+
+    /// W-SCREEN-LEGACY.
+    async fn set_screen_unseen(&self, on: bool, call: &Call) -> Result<Action, Failure> {
+        let (uri, word) = if on { (uri::WEBOS4_SCREEN_ON, "on") } else { (uri::WEBOS4_SCREEN_OFF, "off") };
+        match self.try_change(uri, active_standby(), "", call).await {
+            // It says this and acts all the same.
+            Err(RequestError::Rejected(rejection)) if rejection.code.as_deref() == Some("POWER_ERROR_0005") => {}
+            answer => drop(answer.map_err(|error| self.explain(uri, error))?),
+        }
+        if !call.dry_run() {
+            self.shared.darkened_unseen.store(!on, Ordering::Relaxed);
+        }
+        Ok(call.done(format!(
+            "Asked {} to turn its screen {word}; unconfirmed, since this model does not report it",
+            self.name()
+        )))
+    }
+}
+
+/// Never `passive`, which only unplugging the TV undoes (W-SCREEN-OFF).
+fn active_standby() -> serde_json::Value {
+    json!({"standbyMode": "active"})
+}

@@ -1,0 +1,109 @@
+//! Volume and mute, under the cap and only where the TV's own volume is what is heard.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::json;
+
+use super::Tv;
+use crate::{
+    config::VolumeOwnerSetting,
+    device::{Action, Call, Effect, Failure},
+    webos::{
+        state::State,
+        wire::{Topic, is_tv_speaker, uri},
+    },
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum VolumeOwner {
+    Tv,
+    External,
+    Unknown,
+}
+
+impl Tv {
+    pub(super) fn volume_owner(&self, sound_output: Option<&str>) -> VolumeOwner {
+        match (self.config.volume_owner, sound_output) {
+            (VolumeOwnerSetting::Tv, _) => VolumeOwner::Tv,
+            (VolumeOwnerSetting::Auto, None) => VolumeOwner::Unknown,
+            (VolumeOwnerSetting::Auto, Some(output)) if is_tv_speaker(output) => VolumeOwner::Tv,
+            _ => VolumeOwner::External,
+        }
+    }
+
+    /// Over ARC a level changes nothing audible, and mute reaches the receiver past its own cap (W-VOLUME-ARC).
+    async fn require_own_sound(&self, call: &Call) -> Result<(), Failure> {
+        if self.state().readings.sound_output.is_none() {
+            let _ = self.try_read(uri::SOUND_OUTPUT, call).await;
+        }
+        let (tv, state) = (self.name(), self.state());
+        let output = state.readings.sound_output.as_deref();
+        match self.volume_owner(output) {
+            VolumeOwner::Tv => Ok(()),
+            VolumeOwner::External => Err(Failure(format!(
+                "{tv}'s volume belongs to a receiver or soundbar (sound output: {}). Change it on that device.",
+                output.unwrap_or("unknown")
+            ))),
+            VolumeOwner::Unknown => Err(Failure(format!(
+                "{tv} does not say where its sound goes. If it uses its own speakers, its owner can set \
+                 \"volume_owner\": \"tv\" for it in config.json."
+            ))),
+        }
+    }
+
+    pub async fn set_volume(&self, asked: u8, call: &Call) -> Result<Action, Failure> {
+        let _place = self.admit_when_on(Effect::Everyday, call).await?;
+        let _turn = self.shared.sound.lock().await;
+        self.require_own_sound(call).await?;
+        let (tv, level) = (self.name(), asked.min(self.config.max_volume));
+        if level < asked {
+            call.warn(format!("{asked} is above {tv}'s cap, so {level} was used."));
+        }
+        if self.state().readings.muted == Some(true) {
+            call.warn(format!("{tv} was muted; unmute it if nothing is heard."));
+        }
+        if self.is_already(Topic::Volume, |state| state.readings.volume == Some(level), call).await? {
+            return Ok(Action::unchanged(format!("{tv}'s volume is already {level}")));
+        }
+        self.send_volume(level, call).await?;
+        Ok(call.done(format!("{tv}'s volume is {level}")))
+    }
+
+    async fn send_volume(&self, level: u8, call: &Call) -> Result<(), Failure> {
+        self.change(uri::SET_VOLUME, json!({"volume": level}), &level.to_string(), call).await?;
+        if self.confirm(Topic::Volume, self.timing().confirm, |state| state.readings.volume == Some(level), call).await
+        {
+            return Ok(());
+        }
+        let reported = self.state().readings.volume.map_or("no level".into(), |level| level.to_string());
+        Err(Failure(format!(
+            "{} accepted volume {level} but reports {reported}. Its sound may be going to another device; check its status.",
+            self.name()
+        )))
+    }
+
+    pub async fn set_mute(&self, muted: bool, call: &Call) -> Result<Action, Failure> {
+        let _place = self.admit_when_on(Effect::Everyday, call).await?;
+        let _turn = self.shared.sound.lock().await;
+        self.require_own_sound(call).await?;
+        let (tv, cap, word) = (self.name(), self.config.max_volume, if muted { "muted" } else { "unmuted" });
+        let shows = |state: &State| state.readings.muted == Some(muted);
+        if self.is_already(Topic::Volume, shows, call).await? {
+            return Ok(Action::unchanged(format!("{tv} is already {word}")));
+        }
+        // Unmuting must not be a way to a level above the cap.
+        let over_the_cap = self.state().readings.volume.filter(|level| !muted && *level > cap);
+        if let Some(level) = over_the_cap {
+            self.send_volume(cap, call).await?;
+            call.warn(format!("{tv} was muted at {level}, above its cap, so the volume goes to {cap} first."));
+        }
+        self.change(uri::SET_MUTE, json!({"mute": muted}), &muted.to_string(), call).await?;
+        if !self.confirm(Topic::Volume, self.timing().confirm, shows, call).await {
+            return Err(Failure(format!(
+                "{tv} accepted the command but does not report being {word}. Check its status."
+            )));
+        }
+        Ok(call.done(format!("{tv} is {word}")))
+    }
+}

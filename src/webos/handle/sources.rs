@@ -1,0 +1,137 @@
+//! Opening apps and switching inputs.
+
+use std::sync::Arc;
+
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::json;
+
+use super::Tv;
+use crate::{
+    device::{Action, Call, Effect, Failure, fold, text},
+    webos::{
+        apps::{self, Source, SourceKind, is_spelling},
+        state::{Power, State},
+        wire::{App, Topic, major_version, uri},
+    },
+};
+
+const YOUTUBE: &str = "youtube.leanback.v4";
+
+impl Tv {
+    pub async fn sources(&self, call: &Call) -> Result<Vec<Source>, Failure> {
+        let _place = self.admit_when_on(Effect::Read, call).await?;
+        Ok(self.read_sources(call).await?.0)
+    }
+
+    /// One of the two lists failing costs only that list.
+    async fn read_sources(&self, call: &Call) -> Result<(Vec<Source>, Arc<[App]>), Failure> {
+        match tokio::join!(self.read(uri::LAUNCH_POINTS, call), self.read(uri::INPUTS, call)) {
+            (Err(failure), Err(_)) => return Err(failure),
+            (Err(failure), _) | (_, Err(failure)) => call.warn(format!("The list of sources is incomplete. {failure}")),
+            _ => {}
+        }
+        let readings = &self.state().readings;
+        let installed = readings.apps.clone().unwrap_or_default();
+        Ok((apps::sources(&self.apps, &installed, readings.inputs.as_deref().unwrap_or_default()), installed))
+    }
+
+    async fn find_source(&self, wanted: &str, call: &Call) -> Result<Source, Failure> {
+        let (sources, installed) = self.read_sources(call).await?;
+        let (tv, quoted, folded) = (self.name(), text::quote(wanted), fold(wanted));
+        let problem = match apps::meanings(&sources, wanted).as_slice() {
+            [source] => return Ok((*source).clone()),
+            [] if self
+                .apps
+                .iter()
+                .any(|app| is_spelling(app.name.as_str(), &folded) || app.ids.iter().any(|id| id == wanted)) =>
+            {
+                format!("{quoted} is not installed on {tv}.")
+            }
+            [] if installed.iter().any(|app| is_spelling(&app.title, &folded) || app.id == wanted) => {
+                format!(
+                    "{quoted} is on {tv} but not on the allow-list, which only its owner can extend, with `mcp-server-webos apps`."
+                )
+            }
+            [] => format!("{tv} has no app or input called {quoted}."),
+            several => {
+                let choices = text::list(several.iter().map(|source| format!("{} (\"{}\")", source.id, source.title)));
+                return Err(Failure(format!(
+                    "{quoted} could mean several things on {tv}. Give the exact id of one: {choices}."
+                )));
+            }
+        };
+        let choices = sources.iter().map(|source| match fold(&source.title) == fold(&source.name) {
+            true => source.name.clone(),
+            false => format!("{} (\"{}\")", source.name, source.title),
+        });
+        Err(Failure(format!("{problem} Choose from: {}.", text::list(choices))))
+    }
+
+    pub async fn select_source(&self, wanted: &str, call: &Call) -> Result<Action, Failure> {
+        let _place = self.admit_when_on(Effect::Everyday, call).await?;
+        let (tv, source) = (self.name(), self.find_source(wanted, call).await?);
+        let Source { title, id, .. } = &source;
+        if source.connected == Some(false) {
+            call.warn(format!("{tv} sees no active device on {title}."));
+        }
+        if self.is_already(Topic::Foreground, |state| is_in_front(&source, state), call).await? {
+            self.warn_if_dark(call);
+            return Ok(Action::unchanged(format!("{title} is already in front on {tv}")));
+        }
+        match source.kind {
+            SourceKind::App => self.change(uri::LAUNCH, json!({"id": id}), id, call).await?,
+            SourceKind::Input => self.change(uri::SWITCH_INPUT, json!({"inputId": id}), id, call).await?,
+        };
+        self.confirm_in_front(&source, call).await?;
+        Ok(call.done(format!("{title} is in front on {tv}")))
+    }
+
+    pub async fn search_youtube(&self, query: &str, call: &Call) -> Result<Action, Failure> {
+        let _place = self.admit_when_on(Effect::Everyday, call).await?;
+        let tv = self.name();
+        if query.trim().is_empty() || !text::is_one_line(query) {
+            return Err(Failure("`query` must be one line of text.".into()));
+        }
+        if !follows_search_links(&self.state()) {
+            return Err(Failure(format!(
+                "YouTube on {tv} (webOS 3 or older) ignores search links. Open it and use the keys instead."
+            )));
+        }
+        let youtube = self.find_source(YOUTUBE, call).await?;
+        let link = format!("https://www.youtube.com/tv?q={}", utf8_percent_encode(query.trim(), NON_ALPHANUMERIC));
+        let launch = json!({"id": youtube.id, "params": {"contentTarget": link}});
+        self.change(uri::LAUNCH, launch, &format!("{} {link}", youtube.id), call).await?;
+        self.confirm_in_front(&youtube, call).await?;
+        Ok(call.done(format!(
+            "YouTube is in front on {tv} and was given the search. Whether it shows the results is unconfirmed, and nothing plays yet"
+        )))
+    }
+
+    /// Success means only that the launch was accepted (W-LAUNCH-CONFIRM).
+    async fn confirm_in_front(&self, source: &Source, call: &Call) -> Result<(), Failure> {
+        if self.confirm(Topic::Foreground, self.timing().confirm_slow, |state| is_in_front(source, state), call).await {
+            self.warn_if_dark(call);
+            return Ok(());
+        }
+        Err(Failure(format!(
+            "{} accepted the command, but {} has not come to the front. It may still be loading; check the status.",
+            self.name(),
+            source.title
+        )))
+    }
+
+    fn warn_if_dark(&self, call: &Call) {
+        if self.state().power() == Some(Power::ScreenOff) {
+            call.warn(format!("{}'s screen is off.", self.name()));
+        }
+    }
+}
+
+fn is_in_front(source: &Source, state: &State) -> bool {
+    state.readings.foreground.as_ref() == Some(&source.app_id)
+}
+
+/// W-YOUTUBE-SEARCH.
+pub(super) fn follows_search_links(state: &State) -> bool {
+    state.platform.as_deref().and_then(major_version).is_none_or(|major| major > 3)
+}

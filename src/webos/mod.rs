@@ -1,0 +1,22 @@
+//! LG webOS TVs, over SSAP. LG publishes no specification; ids such as `W-PORTS` name entries in
+//! docs/assumptions.md.
+
+mod actor;
+pub mod apps;
+pub mod discovery;
+mod fleet;
+mod handle;
+mod link;
+pub mod pairing;
+mod session;
+pub mod sim;
+mod state;
+mod timing;
+mod tools;
+pub mod wire;
+
+pub use fleet::{Fleet, Tvs};
+pub use handle::Tv;
+pub use link::Route;
+pub use timing::Timing;
+pub use tools::toolset;

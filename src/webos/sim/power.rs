@@ -1,0 +1,106 @@
+//! A simulated TV's way down into standby and back up (W-POWER-PROCESSING).
+
+use std::sync::{Arc, PoisonError};
+
+use tokio::time::Instant;
+use tokio_tungstenite::tungstenite::{
+    Message,
+    protocol::{CloseFrame, frame::coding::CloseCode},
+};
+
+use super::{Event, Phase, Standby, Tv};
+
+/// The power key, which `system/turnOff` also is. A second press on the way down turns the TV back on.
+pub fn toggle(tv: &Arc<Tv>) {
+    match tv.with(|model| model.phase) {
+        Phase::On => {
+            tv.with(|model| {
+                model.phase = Phase::Leaving;
+                model.news.push("turning off".into());
+            });
+            step(tv, "Active", Some("Request Power Off"));
+            step(tv, "Active", Some("Request Power Off Logo"));
+            // For the next seconds a read shows no sign of it.
+            tv.with(|model| model.processing = None);
+            begin(tv, go_down(tv.clone()));
+        }
+        Phase::Leaving | Phase::Off => boot(tv),
+        Phase::Booting => {}
+    }
+}
+
+pub fn boot(tv: &Arc<Tv>) {
+    tv.with(|model| {
+        model.phase = Phase::Booting;
+        model.news.push("waking".into());
+    });
+    begin(tv, come_up(tv.clone()));
+}
+
+pub fn unplug(tv: &Arc<Tv>, sockets: Event) {
+    begin(tv, async {});
+    tv.with(|model| (model.phase, model.power_state) = (Phase::Off, "Suspend"));
+    tv.ports_open.send_replace(false);
+    tv.tell(sockets);
+}
+
+fn begin(tv: &Tv, transition: impl Future<Output = ()> + Send + 'static) {
+    let mut current = tv.transition.lock().unwrap_or_else(PoisonError::into_inner);
+    current.0.cancel();
+    *current = tv.tasks.subset();
+    current.spawn(transition);
+}
+
+fn step(tv: &Tv, state: &'static str, processing: Option<&'static str>) {
+    tv.with(|model| model.set_power(state, processing));
+}
+
+async fn go_down(tv: Arc<Tv>) {
+    let (stage, style) = (&tv.setup.stage, tv.with(|model| model.standby));
+    stage.pause(3.0).await;
+    step(&tv, "Active", Some("Request Active Standby"));
+    if style == Standby::Silent {
+        step(&tv, "Active", Some("Request Suspend"));
+        step(&tv, "Active", Some("Prepare Suspend"));
+        tv.with(|model| model.news.push("off".into()));
+        return unplug(&tv, Event::Freeze);
+    }
+    step(&tv, "Active", Some("Prepare Active Standby"));
+    stage.pause(1.0).await;
+    tv.with(|model| {
+        model.phase = Phase::Off;
+        model.set_power("Active Standby", None);
+        model.news.push("off".into());
+    });
+    if style == Standby::Stays {
+        return;
+    }
+    let goodbye =
+        (style == Standby::Closes).then(|| CloseFrame { code: CloseCode::Away, reason: "server shutting down".into() });
+    tv.tell(Event::Send(Message::Close(goodbye)));
+    if style == Standby::Lingers {
+        stage.pause(10.0).await;
+    }
+    tv.ports_open.send_replace(matches!(style, Standby::TryLater | Standby::BadAccept));
+}
+
+async fn come_up(tv: Arc<Tv>) {
+    let facts = tv.setup.profile.facts();
+    let kept_answering = *tv.ports_open.borrow() && tv.with(|model| model.standby) == Standby::Stays;
+    step(&tv, "Suspend", Some("Prepare Resume"));
+    tv.setup.stage.pause(if kept_answering { 4.0 } else { facts.wake_seconds }).await;
+    if !kept_answering {
+        tv.tell(Event::Cut);
+    }
+    tv.with(|model| {
+        (model.phase, model.screen_off, model.play_state) = (Phase::On, false, None);
+        model.booted_at = Instant::now();
+        model.owes_register_error = true;
+        model.owes_try_later = facts.generation >= 10;
+        model.changed.push(super::model::FOREGROUND);
+        model.news.push("on".into());
+    });
+    step(&tv, "Active", Some("Screen On"));
+    step(&tv, "Active", None);
+    tv.ports_open.send_replace(true);
+}

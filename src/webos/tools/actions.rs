@@ -1,0 +1,173 @@
+//! The tools that change something.
+
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Nothing, OnTv};
+use crate::{
+    device::{Action, Call, Failure, fold},
+    mcp::{
+        Acted,
+        Kind::{Press, Set},
+        Spec, Switch, ToolsetBuilder,
+    },
+    webos::{Tvs, handle::MediaAction, wire::Button},
+};
+
+#[derive(Serialize, JsonSchema)]
+pub struct Report {
+    tv: String,
+    #[serde(flatten)]
+    acted: Acted,
+}
+
+impl Report {
+    pub fn new(tv: impl ToString, action: Action, call: &Call) -> Self {
+        Self { tv: tv.to_string(), acted: Acted::new(action, call) }
+    }
+}
+
+/// A tool that picks its TV, runs one method of the handle, and reports.
+macro_rules! on_tv {
+    (|$tv:ident, $args:ident: $type:ty, $call:ident| $action:expr) => {
+        |tvs: Arc<Tvs>, on: OnTv<$type>, call: Call| async move {
+            let ($tv, $args, $call) = (on.pick(&tvs)?, &on.args, &call);
+            Ok(Report::new($tv.name(), $action.await?, $call))
+        }
+    };
+}
+
+pub fn add(tools: &mut ToolsetBuilder<Tvs>) {
+    let description =
+        "Turns a TV on (waits up to 45 s, until confirmed) or off. Safe to repeat. tv=\"all\" works for off only.";
+    tools.tool(Spec { name: "webos_set_power", title: "Turn a TV on or off", kind: Set, description }, set_power);
+
+    let description = "Turns the picture off while the sound keeps playing, or back on.";
+    let run = on_tv!(|tv, args: State, call| tv.set_screen(args.state == Switch::On, call));
+    tools.tool(Spec { name: "webos_set_screen", title: "Screen on or off", kind: Set, description }, run);
+
+    let description = "Opens an allow-listed app or switches input, and confirms that it is in front. The TV must be on. \
+        A wrong name lists the choices.";
+    let run = on_tv!(|tv, args: SelectSource, call| tv.select_source(&args.source, call));
+    tools.tool(Spec { name: "webos_select_source", title: "Open an app or input", kind: Set, description }, run);
+
+    let description =
+        "Presses one remote key. The TV does not say what it did, so never repeat a call just because it failed.";
+    let run = on_tv!(|tv, args: SendKey, call| tv.send_key(args.key, args.repeat.unwrap_or(1).into(), call));
+    tools.tool(Spec { name: "webos_send_key", title: "Press a key", kind: Press, description }, run);
+
+    let description = "Sends a playback key to the app in front. The result says whether the TV confirmed it.";
+    let run = on_tv!(|tv, args: MediaControl, call| tv.media_control(args.action, call));
+    tools.tool(Spec { name: "webos_media_control", title: "Control playback", kind: Press, description }, run);
+
+    let description = "Sets the volume of the TV's own speakers, lowered to the owner's cap. Refused when a receiver or \
+        soundbar has the sound: change it there.";
+    let run = on_tv!(|tv, args: SetVolume, call| tv.set_volume(args.level, call));
+    tools.tool(Spec { name: "webos_set_volume", title: "Set the volume", kind: Set, description }, run);
+
+    let description = "Mutes or unmutes the TV's own speakers. Refused when a receiver or soundbar has the sound.";
+    let run = on_tv!(|tv, args: SetMute, call| tv.set_mute(args.muted, call));
+    tools.tool(Spec { name: "webos_set_mute", title: "Mute or unmute", kind: Set, description }, run);
+
+    let description = "Types into the system text field in focus; refused if there is none. Apps with their own \
+        keyboard (YouTube, Netflix) never take it.";
+    let run = on_tv!(|tv, args: InsertText, call| tv.insert_text(&args.text, args.replace == Some(true), call));
+    tools.tool(Spec { name: "webos_insert_text", title: "Type text", kind: Press, description }, run);
+
+    let description = "Deletes characters before the cursor in the system text field in focus.";
+    let run = on_tv!(|tv, args: DeleteText, call| tv.delete_text(args.count.unwrap_or(1), call));
+    tools.tool(Spec { name: "webos_delete_text", title: "Delete text", kind: Press, description }, run);
+
+    let description = "Presses Enter in the system text field in focus.";
+    let run = on_tv!(|tv, _args: Nothing, call| tv.submit_text(call));
+    tools.tool(Spec { name: "webos_submit_text", title: "Submit text", kind: Press, description }, run);
+
+    let description =
+        "Opens YouTube on the results for a query. Nothing plays until one is picked. Refused on webOS 3.";
+    let run = on_tv!(|tv, args: SearchApp, call| match args.app {
+        Some(SearchableApp::Youtube) | None => tv.search_youtube(&args.query, call),
+    });
+    tools.tool(Spec { name: "webos_search_app", title: "Search YouTube", kind: Set, description }, run);
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct State {
+    state: Switch,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct SelectSource {
+    /// Name, id or the owner's label: "netflix", "hdmi2", "PS5"
+    #[schemars(length(min = 1, max = 200))]
+    source: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct SendKey {
+    key: Button,
+    #[schemars(range(min = 1, max = 10))]
+    repeat: Option<u8>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct MediaControl {
+    action: MediaAction,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct SetVolume {
+    #[schemars(range(max = 100))]
+    level: u8,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct SetMute {
+    muted: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct InsertText {
+    /// One line
+    #[schemars(length(min = 1, max = 200))]
+    text: String,
+    /// Overwrite what the field holds
+    replace: Option<bool>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct DeleteText {
+    #[schemars(range(min = 1, max = 100))]
+    count: Option<u8>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct SearchApp {
+    #[schemars(length(min = 1, max = 100))]
+    query: String,
+    app: Option<SearchableApp>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum SearchableApp {
+    Youtube,
+}
+
+async fn set_power(tvs: Arc<Tvs>, on: OnTv<State>, call: Call) -> Result<Report, Failure> {
+    let wants_all = on.tv.as_deref().is_some_and(|tv| fold(tv) == "all") && !tvs.roster.entries.is_empty();
+    match (on.args.state, wants_all) {
+        (Switch::On, true) => Err(Failure("tv=\"all\" works for off only. Name the TV to turn on.".into())),
+        (Switch::Off, true) => {
+            let each = tvs.roster.entries.iter().map(|entry| async { entry.usable()?.turn_off(&call).await });
+            Ok(Report::new("all", Action::of_all(join_all(each).await)?, &call))
+        }
+        (state, false) => {
+            let tv = on.pick(&tvs)?;
+            let action = if state == Switch::On { tv.turn_on(&call).await } else { tv.turn_off(&call).await };
+            Ok(Report::new(tv.name(), action?, &call))
+        }
+    }
+}

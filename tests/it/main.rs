@@ -1,0 +1,8 @@
+//! Drives the whole daemon against the simulators, on loopback.
+
+mod access;
+mod cli;
+mod config;
+mod protocol;
+mod support;
+mod webos;

@@ -1,0 +1,195 @@
+//! MCP on the wire, as Claude's clients need it.
+
+use mcp_server_webos::webos::sim::{Field, Profile};
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+async fn modern(client: &Client, method: &str, mut params: Value) -> Value {
+    let name = params["name"].as_str().or(params["uri"].as_str()).unwrap_or_default().to_owned();
+    params["_meta"] =
+        json!({"io.modelcontextprotocol/protocolVersion": MODERN, "io.modelcontextprotocol/clientCapabilities": {}});
+    let request =
+        client.post("/webos/mcp", method, params).header("mcp-protocol-version", MODERN).header("mcp-method", method);
+    Client::json(if name.is_empty() { request } else { request.header("mcp-name", name) }).await["result"].take()
+}
+
+#[tokio::test]
+async fn tool_definitions_change_only_on_purpose() {
+    let daemon = House::new([]).serve().await;
+    insta::assert_json_snapshot!(daemon.rpc("tools/list", json!({})).await["result"]["tools"]);
+}
+
+/// anthropics/claude-code#77194 and Piebald-AI/splitrail#113.
+#[tokio::test]
+async fn schemas_are_flat_and_every_annotation_is_set() {
+    let listed = House::new([]).serve().await.rpc("tools/list", json!({})).await;
+    for tool in listed["result"]["tools"].as_array().unwrap() {
+        for keyword in ["\"$ref\"", "\"$defs\"", "\"anyOf\"", "\"oneOf\"", "\"allOf\"", "\"format\":\""] {
+            assert!(!tool.to_string().contains(keyword), "{keyword} in {tool}");
+        }
+        for property in tool["inputSchema"]["properties"].as_object().unwrap().values() {
+            assert!(matches!(property["type"].as_str(), Some("string" | "integer" | "boolean")), "{property}");
+        }
+        for hint in ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"] {
+            assert!(tool["annotations"][hint].is_boolean(), "{hint} in {tool}");
+        }
+        assert!(tool["title"].is_string() && tool["description"].as_str().unwrap().len() < 2000);
+    }
+}
+
+/// anthropics/claude-ai-mcp#450 and #975.
+#[tokio::test]
+async fn no_session_is_issued_and_a_stale_one_is_served() {
+    let daemon = House::new([]).serve().await;
+    let hello =
+        json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
+    let response = daemon.post("/webos/mcp", "initialize", hello).send().await.unwrap();
+    assert!(!response.headers().contains_key("mcp-session-id"));
+    assert_has(response.text().await.unwrap(), r#""protocolVersion":"2025-11-25""#);
+    assert_eq!(Client::code(daemon.list_tools().header("mcp-session-id", "from-before-a-restart")).await, 200);
+}
+
+/// agent-sh/agent-workspace-linux#68.
+#[tokio::test]
+async fn the_modern_protocol_is_served_with_cache_hints() {
+    let (_house, daemon) = running(den(&[])).await;
+    assert_has(&modern(&daemon, "server/discover", json!({})).await["supportedVersions"], MODERN);
+    for (method, params) in [
+        ("tools/list", json!({})),
+        ("prompts/list", json!({})),
+        ("resources/list", json!({})),
+        ("resources/read", json!({"uri": "webos://keys"})),
+    ] {
+        let result = modern(&daemon, method, params).await;
+        assert!(result["ttlMs"].is_number() && result["cacheScope"].is_string(), "{method}: {result}");
+    }
+    let called = modern(&daemon, "tools/call", json!({"name": "webos_list_tvs"})).await;
+    assert_eq!(
+        (&called["resultType"], &called["structuredContent"]["tvs"][0]["tv"]),
+        (&json!("complete"), &json!("Den"))
+    );
+}
+
+/// anthropics/claude-ai-mcp#1044 and cloudflare/cloudflared#1449.
+#[tokio::test]
+async fn the_transport_answers_with_the_right_statuses() {
+    let daemon = House::new([]).serve().await;
+    for (request, expected) in [
+        (daemon.post("/webos/mcp?v=2", "tools/list", json!({})), 200),
+        (daemon.post("/webos/mcp/", "tools/list", json!({})), 200),
+        (daemon.post("/elsewhere", "tools/list", json!({})), 404),
+        (daemon.request(Method::GET, "/webos/mcp").header("accept", "text/event-stream"), 405),
+        (daemon.request(Method::DELETE, "/webos/mcp"), 405),
+        (daemon.post("/webos/mcp", "tools/list", json!({"padding": "x".repeat(64 << 10)})), 413),
+    ] {
+        assert_eq!(Client::code(request).await, expected);
+    }
+}
+
+/// anthropics/claude-code#91589 and #81911.
+#[tokio::test]
+async fn arguments_may_arrive_as_strings_or_null() {
+    let (house, daemon) = running(den(&[])).await;
+    daemon.ok("webos_set_volume", json!({"level": "15", "tv": "null"})).await;
+    daemon.ok("webos_set_volume", json!({"level": 16.0, "tv": null})).await;
+    daemon.ok("webos_set_mute", json!({"muted": "True", "tv": ""})).await;
+    daemon.ok("webos_send_key", json!({"key": 5, "repeat": "null"})).await;
+    daemon.ok("webos_send_key", json!({"key": "channel_up", "tv": "127.0.0.1"})).await;
+    assert_eq!(house.tv().with(|tv| (tv.volume, tv.muted, tv.buttons.len())), (16, true, 2));
+}
+
+#[tokio::test]
+async fn a_bad_argument_is_named_and_nothing_is_sent() {
+    let (house, daemon) = running(den(&[])).await;
+    let sent_before = house.tv().with(|tv| tv.requests.len());
+    for (tool, arguments, says) in [
+        ("set_volume", json!({"level": 101}), "`level` must be a whole number from 0 to 100, not 101"),
+        ("set_volume", json!({"level": -1}), "`level`"),
+        ("set_volume", json!({"level": 7.5}), "`level`"),
+        ("set_volume", json!({"level": "NaN"}), "`level`"),
+        ("set_volume", json!({"level": true}), "`level`"),
+        ("set_volume", json!({}), "`level` is required"),
+        ("set_volume", json!({"level": 5, "television": "Hall"}), "no argument \"television\""),
+        ("set_volume", json!({"level": 5, "tv": "Hall"}), "Choose from: Den"),
+        ("set_volume", json!({"level": 5, "tv": "127.0.0.2"}), "Choose from: Den"),
+        ("set_volume", json!({"level": 5, "tv": ["Den"]}), "`tv`"),
+        ("set_mute", json!({"muted": "perhaps"}), "`muted` must be true or false"),
+        ("set_power", json!({"state": "toggle"}), "`state` must be one of on, off"),
+        ("send_key", json!({"key": "IN_START"}), "`key` must be one of"),
+        ("send_key", json!({"key": "UP\nname:POWER"}), "`key`"),
+        ("send_key", json!({"key": "UP", "repeat": 11}), "`repeat`"),
+        ("insert_text", json!({"text": "x".repeat(201)}), "`text` must be text of 1 to 200 characters, not 201"),
+        ("search_app", json!({"query": "x", "app": "netflix"}), "`app`"),
+    ] {
+        assert_has(daemon.error(&format!("webos_{tool}"), arguments).await, says);
+    }
+    assert_eq!(house.tv().with(|tv| tv.requests.len()), sent_before);
+    assert_eq!(daemon.rpc("tools/call", json!({"name": "webos_shell"})).await["error"]["code"], -32602);
+}
+
+#[tokio::test]
+async fn with_several_tvs_none_is_guessed() {
+    let house = House::new([den(&[]), tv("Küche", Profile::C7, &[])]);
+    let daemon = house.serve().await;
+    assert_has(daemon.error("webos_set_mute", json!({"muted": true})).await, "Say which TV with `tv`: Den, Küche");
+    assert_has(
+        daemon.error("webos_set_mute", json!({"muted": true, "tv": "127.0.0.1"})).await,
+        "could mean Den, Küche",
+    );
+    daemon.ok("webos_set_mute", json!({"muted": true, "tv": " KÜCHE! "})).await;
+    assert_eq!(house.tvs.iter().map(|tv| tv.with(|tv| tv.muted)).collect::<Vec<_>>(), [false, true]);
+}
+
+#[tokio::test]
+async fn with_no_tv_the_answer_says_how_to_pair() {
+    let house = House::new([]);
+    let daemon = house.serve().await;
+    assert_has(&daemon.ok("webos_get_status", json!({})).await["hint"], "mcp-server-webos pair");
+    assert_has(daemon.error("webos_set_power", json!({"state": "off", "tv": "all"})).await, "mcp-server-webos pair");
+}
+
+#[tokio::test]
+async fn a_dry_run_of_every_action_changes_nothing() {
+    let mut house = House::new([den(&[]), tv("Hall", Profile::G1, &[])]);
+    house.settings.dry_run = true;
+    house.tv().with(|tv| tv.focus(Some(Field::default())));
+    house.tvs[1].unplug();
+    let daemon = house.serve().await;
+    for (tool, mut arguments) in [
+        ("set_power", json!({"state": "off"})),
+        ("set_power", json!({"state": "on", "tv": "Hall"})),
+        ("set_screen", json!({"state": "off"})),
+        ("select_source", json!({"source": "netflix"})),
+        ("send_key", json!({"key": "UP"})),
+        ("media_control", json!({"action": "play"})),
+        ("set_volume", json!({"level": 1})),
+        ("set_mute", json!({"muted": true})),
+        ("insert_text", json!({"text": "a"})),
+        ("delete_text", json!({"count": 1})),
+        ("submit_text", json!({})),
+        ("search_app", json!({"query": "a"})),
+    ] {
+        arguments.as_object_mut().unwrap().entry("tv").or_insert("Den".into());
+        let result = daemon.ok(&format!("webos_{tool}"), arguments).await;
+        assert_eq!((&result["outcome"], result["sent"].as_array().unwrap().len()), (&json!("dry_run"), 1), "{tool}");
+    }
+    let status = daemon.status().await;
+    assert_eq!((&status["dry_run"], &status["power"]), (&json!(true), &json!("on")));
+    let is_read = |uri: &str| ["/get", "/list", "registerRemoteKeyboard"].iter().any(|part| uri.contains(part));
+    assert!(house.tv().with(|tv| tv.buttons.is_empty() && tv.requests.iter().all(|(uri, _)| is_read(uri))));
+    assert_eq!(house.tvs[1].with(|tv| tv.wake_packets), 0);
+}
+
+#[tokio::test]
+async fn the_resources_and_the_prompt_are_served() {
+    let (_house, daemon) = running(den(&[])).await;
+    for (uri, says) in [("tvs", "\"text_input\""), ("keys", "\"IN_START\":\"opens a service menu"), ("apps", "cdp-30")]
+    {
+        let read = daemon.rpc("resources/read", json!({"uri": format!("webos://{uri}")})).await;
+        assert_has(read["result"]["contents"][0]["text"].as_str().unwrap(), says);
+    }
+    let prompt = daemon.rpc("prompts/get", json!({"name": "watch", "arguments": {"source": "Plex"}})).await;
+    assert_has(prompt["result"]["messages"][0]["content"]["text"].as_str().unwrap(), "watch \"Plex\"");
+}

@@ -1,0 +1,165 @@
+//! A daemon in this process, with simulated devices and short waits.
+
+pub mod binary;
+mod client;
+pub mod issuer;
+
+use std::{sync::Arc, time::Duration};
+
+use mcp_server_webos::{
+    config::{CONFIG, Folder, HttpFlags, HttpSettings, Vars},
+    device::sim::Stage,
+    home::{Home, Settings},
+    http,
+    webos::{
+        self,
+        sim::{self, Fault, Profile, Setup, SimTv},
+    },
+};
+use serde_json::Value;
+use tempfile::TempDir;
+use tokio::net::TcpListener;
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+pub use client::{Client, MODERN};
+
+/// How long a condition may take before its test fails. Only a failing test waits this long.
+pub const PATIENCE: Duration = Duration::from_secs(30);
+
+pub fn ms(milliseconds: u64) -> Duration {
+    Duration::from_millis(milliseconds)
+}
+
+pub async fn until<T>(what: &str, mut check: impl AsyncFnMut() -> Option<T>) -> T {
+    let waiting = async {
+        loop {
+            match check().await {
+                Some(found) => return found,
+                None => tokio::time::sleep(ms(5)).await,
+            }
+        }
+    };
+    tokio::time::timeout(PATIENCE, waiting).await.unwrap_or_else(|_| panic!("gave up waiting until {what}"))
+}
+
+pub async fn until_true(what: &str, check: impl Fn() -> bool) {
+    until(what, async || check().then_some(())).await;
+}
+
+#[track_caller]
+pub fn assert_has(text: impl ToString, part: &str) {
+    let text = text.to_string();
+    assert!(text.contains(part), "expected {part:?} in: {text}");
+}
+
+pub fn stage() -> Stage {
+    Stage { speed: 100, ..Stage::default() }
+}
+
+/// A TV with a UUID of its own, since all tests hear each other's searches.
+pub fn tv(name: &str, profile: Profile, faults: &[Fault]) -> Setup {
+    let seed = std::array::from_fn(|_| fastrand::u8(..));
+    Setup { seed, faults: faults.to_vec(), ..Setup::new(name.parse().unwrap(), profile, stage()) }
+}
+
+pub fn den(faults: &[Fault]) -> Setup {
+    tv("Den", Profile::G1, faults)
+}
+
+/// Polls are short. Deadlines stay long, so that a busy machine fails nothing; a test of one shortens it.
+pub fn quick_tvs() -> webos::Timing {
+    webos::Timing {
+        poll: ms(20),
+        backoff_first: ms(10),
+        backoff_cap: ms(80),
+        search_window: ms(50),
+        wake_poll: ms(30),
+        confirm_poll: ms(50),
+        key_gap: ms(2),
+        ping: ms(100),
+        ..webos::Timing::default()
+    }
+}
+
+/// Simulated devices and their config folder, before any daemon runs.
+pub struct House {
+    pub tvs: Vec<SimTv>,
+    pub folder: Folder,
+    pub settings: Settings,
+    pub jwks: http::Timing,
+    pub vars: Vec<(&'static str, String)>,
+    _directory: TempDir,
+}
+
+impl House {
+    pub fn new(tvs: impl IntoIterator<Item = Setup>) -> Self {
+        let house = Self::unconfigured(tvs);
+        sim::install(&house.tvs, Some(&house.folder), true).unwrap();
+        house
+    }
+
+    pub fn unconfigured(tvs: impl IntoIterator<Item = Setup>) -> Self {
+        let directory = tempfile::tempdir().unwrap();
+        let folder = Folder::at(directory.path());
+        Self {
+            tvs: tvs.into_iter().map(|setup| SimTv::start(setup).unwrap()).collect(),
+            settings: Settings { reload_poll: ms(20), webos: quick_tvs(), ..Settings::new(folder.clone(), false) },
+            folder,
+            jwks: http::Timing::default(),
+            vars: Vec::new(),
+            _directory: directory,
+        }
+    }
+
+    pub fn tv(&self) -> &SimTv {
+        &self.tvs[0]
+    }
+
+    pub fn read(&self, file: &str) -> Value {
+        self.folder.read(file).unwrap().into()
+    }
+
+    pub fn write(&self, file: &str, bytes: impl AsRef<[u8]>) {
+        std::fs::write(self.folder.file(file), bytes).unwrap();
+    }
+
+    pub fn edit_config(&self, change: impl FnOnce(&mut Value)) {
+        let mut config = self.read(CONFIG);
+        change(&mut config);
+        self.folder.lock().unwrap().replace(CONFIG, &format!("{config:#}")).unwrap();
+    }
+
+    pub async fn serve(&self) -> Daemon {
+        let vars: Vars = self.vars.iter().cloned().collect();
+        let exposure = HttpSettings::parse(&HttpFlags { port: Some(0), ..HttpFlags::default() }, &vars).unwrap();
+        let home = Arc::new(Home::start(self.settings.clone()).unwrap());
+        let listener = TcpListener::bind(exposure.listen).await.unwrap();
+        let client = Client::new(listener.local_addr().unwrap().port());
+        let stopping = CancellationToken::new();
+        tokio::spawn(http::serve(listener, http::router(&home, &exposure, self.jwks, &stopping), stopping.clone()));
+        Daemon { client, _home: home, _running: stopping.drop_guard() }
+    }
+}
+
+/// Stops when dropped.
+pub struct Daemon {
+    pub client: Client,
+    _home: Arc<Home>,
+    _running: DropGuard,
+}
+
+impl std::ops::Deref for Daemon {
+    type Target = Client;
+
+    fn deref(&self) -> &Client {
+        &self.client
+    }
+}
+
+/// One TV, and a daemon that has made its first attempt.
+pub async fn running(setup: Setup) -> (House, Daemon) {
+    let house = House::new([setup]);
+    let daemon = house.serve().await;
+    daemon.status().await;
+    (house, daemon)
+}
