@@ -6,6 +6,7 @@
 //! - [`http`]: the router and its layers
 //! - [`home`]: starts and reloads the actors, builds the toolsets, and relays to a running daemon
 //! - [`webos`]: LG TVs: wire format, actor, handle, tools and simulator
+//! - [`microphone`]: how loud the room is
 //! - [`mcp`]: what all toolsets share
 //! - [`config`]: files and variables
 //! - [`device`]: what all devices share
@@ -22,4 +23,5 @@ pub mod home;
 pub mod http;
 pub mod log;
 pub mod mcp;
+pub mod microphone;
 pub mod webos;

@@ -1,6 +1,10 @@
 //! `call`: one tool, through the same MCP layer that clients use.
 
+use std::{io::Write, sync::OnceLock};
+
 use anyhow::bail;
+use base64::{Engine, prelude::BASE64_STANDARD};
+use indicatif::ProgressBar;
 use rmcp::{
     ClientHandler, RoleClient, ServiceError, ServiceExt,
     model::{CallToolRequestParams, CallToolResult, JsonObject, ProgressNotificationParam, Tool},
@@ -30,26 +34,27 @@ pub struct Args {
     arguments: Vec<String>,
 }
 
-struct ShowsProgress;
+/// A spinner, from the first report of progress on.
+#[derive(Default)]
+struct ShowsProgress(OnceLock<ProgressBar>);
 
 impl ClientHandler for ShowsProgress {
     async fn on_progress(&self, progress: ProgressNotificationParam, _: NotificationContext<RoleClient>) {
-        if let Some(message) = progress.message.filter(|_| std::io::IsTerminal::is_terminal(&std::io::stderr())) {
-            terminal::note(&message);
-        }
+        self.0.get_or_init(|| terminal::spinner("")).set_message(progress.message.unwrap_or_default());
     }
 }
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     let arguments = parse_arguments(&args.arguments)?;
-    let settings =
-        Settings { on_demand: true, ..Settings::new(context.folder()?, args.dry_run | context.vars.dry_run()?) };
+    let settings = Settings { on_demand: true, ..context.settings(args.dry_run)? };
     let client = connect(settings, ToolsetName::Webos).await?;
     if args.tool == "tools" {
         client.list_all_tools().await?.iter().for_each(|tool| terminal::say(&describe(tool)));
         return Ok(());
     }
-    match client.call_tool(CallToolRequestParams::new(args.tool).with_arguments(arguments)).await {
+    let result = client.call_tool(CallToolRequestParams::new(args.tool).with_arguments(arguments)).await;
+    client.service().0.get().inspect(|spinner| spinner.finish_and_clear());
+    match result {
         Ok(result) => print(result),
         Err(ServiceError::McpError(error)) => bail!(ConfigError(format!("{}; `call tools` lists them", error.message))),
         Err(error) => Err(error.into()),
@@ -74,7 +79,7 @@ async fn connect(
     settings: Settings,
     toolset: ToolsetName,
 ) -> anyhow::Result<RunningService<RoleClient, ShowsProgress>> {
-    let stream = match relay::connect(&settings.folder, &relay::Request { toolset, dry_run: settings.dry_run }).await? {
+    let stream = match relay::connect(&settings, toolset).await? {
         Some(relay) => Either::Left(relay),
         None => {
             let (home, (ours, theirs)) = (Home::start(settings)?, tokio::io::duplex(64 << 10));
@@ -84,7 +89,7 @@ async fn connect(
             Either::Right(ours)
         }
     };
-    Ok(ShowsProgress.serve(tokio::io::split(stream)).await?)
+    Ok(ShowsProgress::default().serve(tokio::io::split(stream)).await?)
 }
 
 fn describe(tool: &Tool) -> String {
@@ -104,5 +109,10 @@ fn print(result: CallToolResult) -> anyhow::Result<()> {
         bail!(text);
     }
     terminal::say(&result.structured_content.map_or(text, |structured| format!("{structured:#}")));
+    for image in result.content.iter().filter_map(|block| block.as_image()) {
+        let (mut file, path) = tempfile::Builder::new().prefix("screen-").suffix(".jpg").tempfile()?.keep()?;
+        file.write_all(&BASE64_STANDARD.decode(&image.data)?)?;
+        terminal::note(&format!("The picture is in {}", path.display()));
+    }
     Ok(())
 }

@@ -39,7 +39,7 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     sim::install(&tvs, Some(&folder), true)?;
 
     let command = terminal::command_on(&folder);
-    serve::daemon(Settings::new(folder, context.vars.dry_run()?), exposure, |address| {
+    serve::daemon(Settings::new(folder, vars, context.vars.dry_run()?), exposure, |address| {
         terminal::say(&format!(
             "Three simulated TVs are on: Den, Bedroom, and Office, whose sound goes to a receiver.\n\n\
              Add them to Claude Code:\n  claude mcp add --transport http webos-demo http://{address}/webos/mcp\n\n\

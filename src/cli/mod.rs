@@ -1,19 +1,27 @@
 //! The command line: one module per subcommand, and the one mapping from errors to exit codes.
 
+mod apps;
 mod call;
+mod capture;
 mod demo;
+mod discover;
+mod doctor;
+mod env_file;
 mod pair;
+mod remote;
 mod serve;
 mod simulate;
 mod terminal;
 
-use std::process::ExitCode;
+use std::{fmt::Display, path::Path, process::ExitCode};
 
 use clap::{CommandFactory, Parser, Subcommand};
 use tracing::Level;
+use tracing_appender::rolling::RollingFileAppender;
 
 use crate::{
-    config::{ConfigError, Folder, Vars},
+    config::{ConfigError, Folder, Vars, make_private_folder},
+    home::Settings,
     log::{self, redact::Redaction},
 };
 
@@ -22,11 +30,12 @@ Examples:
   mcp-server-webos demo                                  try it with simulated devices
   mcp-server-webos pair --host 192.168.1.50 --name Den   pair a TV
   mcp-server-webos call webos_get_status                 use one tool
+  mcp-server-webos doctor                                find out what is wrong
   mcp-server-webos serve --http                          run the daemon";
 
 /// Lets an MCP client such as Claude control LG webOS TVs. With no command, serves MCP over stdio.
 #[derive(Parser)]
-#[command(version, after_help = EXAMPLES)]
+#[command(version, args_override_self = true, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -40,6 +49,16 @@ struct Cli {
     no_redact: bool,
 }
 
+impl Cli {
+    fn serving(&self) -> Option<&serve::Args> {
+        match &self.command {
+            None => Some(&self.serve),
+            Some(Command::Serve(args)) => Some(args),
+            Some(_) => None,
+        }
+    }
+}
+
 #[derive(Subcommand)]
 enum Command {
     /// Serve MCP over stdio or, with --http, as the daemon
@@ -48,6 +67,19 @@ enum Command {
     Demo(demo::Args),
     /// Pair one TV
     Pair(pair::Args),
+    /// Connect once to each device, and say what works
+    Check,
+    /// Diagnose each device layer by layer, then the server; changes nothing
+    Doctor(doctor::Args),
+    /// List the devices that answer on the LAN
+    Discover,
+    /// List a TV's apps, or allow more of them
+    Apps(apps::Args),
+    /// Print a TV's answers to read-only requests, redacted
+    Capture(capture::Args),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  mcp-server-webos completions bash > /etc/bash_completion.d/mcp-server-webos")]
+    Completions { shell: clap_complete::Shell },
     /// Call one tool; `call tools` lists them
     Call(call::Args),
     /// Run simulated devices
@@ -57,49 +89,77 @@ enum Command {
 /// What every command is given.
 struct Context {
     vars: Vars,
+    redaction: Redaction,
 }
 
 impl Context {
     fn folder(&self) -> Result<Folder, ConfigError> {
         Folder::locate(&self.vars)
     }
+
+    fn settings(&self, dry_run: bool) -> Result<Settings, ConfigError> {
+        Ok(Settings::new(self.folder()?, self.vars.clone(), dry_run | self.vars.dry_run()?))
+    }
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
-    // Otherwise `--dry-run call ...` would be accepted and then send for real.
-    if cli.command.is_some() && cli.serve != serve::Args::default() {
-        Cli::command().error(clap::error::ErrorKind::ArgumentConflict, "put a command's flags after its name").exit();
-    }
-    let Err(error) = run(cli) else { return ExitCode::SUCCESS };
+    let Err(error) = run() else { return ExitCode::SUCCESS };
     terminal::note(&format!("error: {}", Redaction::Secrets.apply(&format!("{error:#}"))));
     ExitCode::from(if error.is::<ConfigError>() { 2 } else { 1 })
 }
 
-fn run(cli: Cli) -> anyhow::Result<()> {
-    let vars: Vars = std::env::vars_os().collect();
-    let command = cli.command.unwrap_or(Command::Serve(cli.serve));
-    let level = match command {
-        _ if cli.debug | vars.switch("WEBOS_DEBUG")? => Level::DEBUG,
-        Command::Serve(_) | Command::Demo(_) => Level::INFO,
-        _ => Level::WARN,
-    };
+fn run() -> anyhow::Result<()> {
+    let (mut cli, vars) = (Cli::parse(), std::env::vars_os().collect());
+    // Otherwise `--dry-run call ...` would be accepted and then send for real.
+    if cli.command.is_some() && cli.serve != serve::Args::default() {
+        Cli::command().error(clap::error::ErrorKind::ArgumentConflict, "put a command's flags after its name").exit();
+    }
+    env_file::load(&vars)?;
+    if cli.serving().is_some_and(|args| args.http) {
+        cli = Cli::parse_from(std::env::args_os().chain(serve::extra_arguments(&vars)?.map(Into::into)));
+    }
     let redaction =
         if cli.no_redact | vars.switch("WEBOS_LOG_UNREDACTED")? { Redaction::Secrets } else { Redaction::Identifiers };
-    let _flush_logs = log::start(level, redaction, std::io::stderr());
-    let context = Context { vars };
+    let level = match cli.command {
+        _ if cli.debug | vars.switch("WEBOS_DEBUG")? => Level::DEBUG,
+        None | Some(Command::Serve(_) | Command::Demo(_)) => Level::INFO,
+        _ => Level::WARN,
+    };
+    let log_folder = vars.path("MCP_LOG_DIR").filter(|_| cli.serving().is_some_and(serve::Args::is_daemon));
+    let _flush_logs = log::start(level, redaction, log_folder.as_deref().map(open_log).transpose()?);
     // One thread: the work is waiting on sockets, and a call is quicker when it never changes threads.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let result = runtime.block_on(async {
-        match command {
-            Command::Serve(args) => serve::run(args, &context).await,
-            Command::Demo(args) => demo::run(args, &context).await,
-            Command::Pair(args) => pair::run(args, &context).await,
-            Command::Call(args) => call::run(args, &context).await,
-            Command::Simulate(args) => simulate::run(args).await,
-        }
-    });
+    let result =
+        runtime.block_on(dispatch(cli.command.unwrap_or(Command::Serve(cli.serve)), &Context { vars, redaction }));
     // A pending read of stdin cannot be cancelled, so it is not waited for.
     runtime.shutdown_background();
-    result
+    // A supervisor may discard stderr.
+    result.inspect_err(|error| log_folder.iter().for_each(|_| tracing::error!("{error:#}")))
+}
+
+fn open_log(folder: &Path) -> Result<RollingFileAppender, ConfigError> {
+    let failed = |error: &dyn Display| ConfigError(format!("cannot log to MCP_LOG_DIR, {}: {error}", folder.display()));
+    make_private_folder(folder).map_err(|error| failed(&error))?;
+    log::files(&folder.canonicalize().map_err(|error| failed(&error))?).map_err(|error| failed(&error))
+}
+
+async fn dispatch(command: Command, context: &Context) -> anyhow::Result<()> {
+    match command {
+        Command::Serve(args) => serve::run(args, context).await,
+        Command::Demo(args) => demo::run(args, context).await,
+        Command::Pair(args) => pair::run(args, context).await,
+        Command::Check => doctor::check(context).await,
+        Command::Doctor(args) => doctor::run(args, context).await,
+        Command::Discover => discover::run().await,
+        Command::Apps(args) => apps::run(args, context).await,
+        Command::Capture(args) => capture::run(args, context).await,
+        Command::Call(args) => call::run(args, context).await,
+        Command::Simulate(args) => simulate::run(args).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
+            terminal::say(&String::from_utf8_lossy(&script));
+            Ok(())
+        }
+    }
 }

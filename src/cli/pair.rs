@@ -1,9 +1,11 @@
 //! `pair`: obtains one TV's key and saves the TV.
 
+use anyhow::ensure;
 use indicatif::ProgressBar;
 
-use super::{Context, terminal};
+use super::{Context, discover, terminal};
 use crate::{
+    config::ConfigError,
     device::{LanAddr, MacAddr, Name},
     webos::{
         Timing,
@@ -14,12 +16,12 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  mcp-server-webos pair --host 192.168.1.50 --name \"Family Room\" --alias G1")]
 pub struct Args {
-    /// The TV's IP address
+    /// The TV's IP address; without it, choose from the TVs that answer
     #[arg(long, value_name = "IP")]
-    host: LanAddr,
+    host: Option<LanAddr>,
     /// What you call this TV
     #[arg(long)]
-    name: Name,
+    name: Option<Name>,
     /// Another name for it; may be repeated
     #[arg(long)]
     alias: Vec<Name>,
@@ -54,6 +56,18 @@ impl Owner for AtTerminal {
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     let folder = context.folder()?;
     let Args { host, name, alias: aliases, mac: macs, pin: use_pin, port } = args;
+    let host = match host {
+        Some(host) => host,
+        None => choose_tv().await?,
+    };
+    let name = match name {
+        Some(name) => name,
+        None => terminal::ask("What do you call this TV?")
+            .await
+            .unwrap_or_default()
+            .parse()
+            .map_err(|problem| ConfigError(format!("--name: {problem}")))?,
+    };
     let request = Request { host, port, name, aliases, macs, use_pin };
     let paired = pairing::pair(request, &folder, &Timing::default(), &mut AtTerminal::default()).await;
     let tv = paired.map_err(|error| match error {
@@ -70,4 +84,13 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         false => "To let it be turned on, enable \"TV On With Mobile\" or \"Wake on LAN\" in its settings.",
     });
     Ok(())
+}
+
+async fn choose_tv() -> anyhow::Result<LanAddr> {
+    let tvs = discover::tvs().await?;
+    ensure!(!tvs.is_empty(), "{} Give its address with --host", discover::NONE_FOUND);
+    tvs.iter().zip(1..).for_each(|(tv, number)| terminal::say(&format!("{number}. {tv}")));
+    let number = terminal::ask("Which one?").await.and_then(|typed| typed.parse::<usize>().ok());
+    let chosen = number.and_then(|number| tvs.get(number.checked_sub(1)?));
+    Ok(chosen.ok_or_else(|| ConfigError("none was chosen; type its number, or use --host".into()))?.host)
 }

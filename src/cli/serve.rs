@@ -3,12 +3,13 @@
 use std::{net::SocketAddr, sync::Arc};
 
 use anyhow::{Context as _, bail};
+use clap::Parser;
 use tokio::{io::AsyncWriteExt, net::TcpListener};
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
-use super::{Context, terminal};
+use super::{Cli, Context, terminal};
 use crate::{
-    config::{ConfigError, HttpFlags, HttpSettings},
+    config::{Config, ConfigError, HttpFlags, HttpSettings, Learned, Vars},
     home::{
         Home, Settings, ToolsetName,
         relay::{self, Claim, ClaimError, Relay},
@@ -19,10 +20,19 @@ use crate::{
 
 #[derive(Default, PartialEq, clap::Args)]
 #[group(id = "serve")]
+#[command(
+    after_help = "Examples:\n  claude mcp add webos -- mcp-server-webos serve\n  mcp-server-webos serve --http --port 8715"
+)]
 pub struct Args {
     /// Run as the daemon, serving Streamable HTTP
     #[arg(long)]
-    http: bool,
+    pub http: bool,
+    /// Only check the daemon's settings and files
+    #[arg(long, requires = "http")]
+    check: bool,
+    /// Only ask the daemon with these settings for its health
+    #[arg(long, requires = "http", conflicts_with = "check")]
+    probe: bool,
     #[command(flatten)]
     flags: HttpFlags,
     /// Read the devices but change nothing [env: WEBOS_DRY_RUN]
@@ -33,10 +43,32 @@ pub struct Args {
     toolset: Option<ToolsetName>,
 }
 
+impl Args {
+    pub fn is_daemon(&self) -> bool {
+        self.http && !self.check && !self.probe
+    }
+}
+
+/// More flags for `serve --http`, from a service's settings.
+pub fn extra_arguments(vars: &Vars) -> Result<impl Iterator<Item = &str>, ConfigError> {
+    Ok(vars.text("MCP_SERVE_ARGS")?.unwrap_or_default().split_whitespace())
+}
+
+/// The flags with which a service would start the daemon.
+pub fn service_flags(vars: &Vars) -> Result<HttpFlags, ConfigError> {
+    let parsed = Cli::try_parse_from(["", "--http"].into_iter().chain(extra_arguments(vars)?));
+    parsed.map(|cli| cli.serve.flags).map_err(|error| ConfigError(format!("MCP_SERVE_ARGS: {}", error.kind())))
+}
+
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
-    let settings = Settings::new(context.folder()?, args.dry_run | context.vars.dry_run()?);
+    let settings = context.settings(args.dry_run)?;
     if args.http {
-        return daemon(settings, HttpSettings::parse(&args.flags, &context.vars)?, |_| {}).await;
+        let exposure = HttpSettings::parse(&args.flags, &context.vars)?;
+        if args.check {
+            Config::load(&settings.folder, &context.vars)?.mistakes().for_each(|mistake| tracing::warn!("{mistake}"));
+            return Ok(Learned::load(&settings.folder).map(drop)?);
+        }
+        return if args.probe { http::probe(exposure.listen).await } else { daemon(settings, exposure, |_| {}).await };
     }
     if args.flags != HttpFlags::default() {
         bail!(ConfigError("--bind, --port, --path, --public-host and --insecure-no-auth need --http".into()));
@@ -90,9 +122,7 @@ pub async fn daemon(
 }
 
 async fn stdio(settings: Settings, toolset: ToolsetName) -> anyhow::Result<()> {
-    if let Some(relay) =
-        relay::connect(&settings.folder, &relay::Request { toolset, dry_run: settings.dry_run }).await?
-    {
+    if let Some(relay) = relay::connect(&settings, toolset).await? {
         tracing::info!("relaying to the running daemon");
         return pipe_to(relay).await;
     }

@@ -48,19 +48,7 @@ impl Folder {
 
     /// The file's text, or `None` if there is no such file.
     pub fn read_text(&self, name: &str) -> Result<Option<String>, ConfigError> {
-        let path = self.file(name);
-        let mut bytes = Vec::new();
-        match File::open(&path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => Ok(None),
-            Err(error) => Err(ConfigError::in_file(&path, format!("cannot be read: {error}"))),
-            Ok(size) if size as u64 > LARGEST_FILE => {
-                Err(ConfigError::in_file(&path, "is larger than the 1 MiB limit"))
-            }
-            Ok(_) => match encoding_rs::UTF_8.decode(&bytes) {
-                (text, _, false) => Ok(Some(text.into_owned())),
-                _ => Err(ConfigError::in_file(&path, "is not UTF-8 text; save it again as UTF-8")),
-            },
-        }
+        read_text(&self.file(name))
     }
 
     /// A missing file reads as an empty object.
@@ -148,4 +136,17 @@ pub fn make_private_folder(path: &Path) -> io::Result<()> {
         let _ = fs::set_permissions(path, Permissions::from_mode(0o700));
     }
     Ok(())
+}
+
+pub(super) fn read_text(path: &Path) -> Result<Option<String>, ConfigError> {
+    let mut bytes = Vec::new();
+    match File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => Ok(None),
+        Err(error) => Err(ConfigError::in_file(path, format!("cannot be read: {error}"))),
+        Ok(size) if size as u64 > LARGEST_FILE => Err(ConfigError::in_file(path, "is larger than the 1 MiB limit")),
+        Ok(_) => match encoding_rs::UTF_8.decode(&bytes) {
+            (text, _, false) => Ok(Some(text.into_owned())),
+            _ => Err(ConfigError::in_file(path, "is not UTF-8 text; save it again as UTF-8")),
+        },
+    }
 }

@@ -142,6 +142,7 @@ impl AccessSettings {
     fn parse(vars: &Vars) -> Result<Option<Self>, ConfigError> {
         const NEED_A_TEAM: [&str; 4] =
             ["CF_ACCESS_AUD", "CF_ACCESS_CERTS_URL", "MCP_ALLOWED_EMAILS", "MCP_ALLOWED_SERVICE_TOKENS"];
+        vars.refuse_misspelt(&[&NEED_A_TEAM[..], &["CF_ACCESS_TEAM_DOMAIN", "MCP_AUTOMATION_TIERS"]].concat())?;
         let tiers = tiers(vars)?;
         let Some(team) = vars.text("CF_ACCESS_TEAM_DOMAIN")? else {
             for name in NEED_A_TEAM {

@@ -6,7 +6,7 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{ClientKey, ConfigError, Folder, Object, STATE, TvId};
 use crate::device::LanAddr;
@@ -41,62 +41,91 @@ impl TvMemory {
     }
 }
 
-type Memories = BTreeMap<String, TvMemory>;
+/// What makes one microphone's levels real decibels.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Calibration {
+    pub input: String,
+    pub offset_db: f64,
+}
 
-/// The file, and a copy in memory that still holds when the disk does not take a change.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+struct Memory {
+    tvs: BTreeMap<String, TvMemory>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    calibration: Option<Calibration>,
+}
+
+/// The file, and a copy in memory.
 #[derive(Clone, Debug)]
 pub struct Learned {
     folder: Folder,
-    tvs: Arc<Mutex<Memories>>,
+    memory: Arc<Mutex<Memory>>,
 }
 
 impl Learned {
     pub fn load(folder: &Folder) -> Result<Self, ConfigError> {
-        let learned = Self { folder: folder.clone(), tvs: Arc::default() };
+        let learned = Self { folder: folder.clone(), memory: Arc::default() };
         learned.reload()?;
         Ok(learned)
     }
 
     pub fn reload(&self) -> Result<(), ConfigError> {
-        let root = self.folder.read(STATE).map_err(advise_deleting)?;
-        *self.memories() = memories_in(&root, &self.folder)?;
+        // Read under the lock, or a change saved meanwhile would be lost from memory.
+        let mut memory = self.memory();
+        *memory = Memory::of(&self.folder.read(STATE).map_err(advise_deleting)?, &self.folder)?;
         Ok(())
     }
 
     pub fn tv(&self, tv: &TvId) -> TvMemory {
-        self.memories().get(tv.as_str()).cloned().unwrap_or_default()
+        self.memory().tvs.get(tv.as_str()).cloned().unwrap_or_default()
     }
 
-    /// Applies `change` in memory at once, then on disk if it changed anything.
-    pub async fn update(&self, tv: &TvId, change: impl Fn(&mut TvMemory) + Send + 'static) {
-        let before = self.tv(tv);
-        change(self.memories().entry(tv.to_string()).or_default());
-        if self.tv(tv) == before {
-            return;
-        }
-        let (folder, tv) = (self.folder.clone(), tv.to_string());
-        let save = move || {
-            folder.edit(STATE, |root| {
-                let mut tvs = memories_in(root, &folder)?;
-                change(tvs.entry(tv).or_default());
-                root.insert("tvs".into(), json!(tvs));
-                Ok(())
-            })
-        };
-        if let Ok(Err(error)) = tokio::task::spawn_blocking(save).await {
+    /// Holds in memory even if the disk does not take it.
+    pub async fn update(&self, tv: &TvId, change: impl Fn(&mut TvMemory) + Clone + Send + 'static) {
+        let (before, uuid) = (self.tv(tv), tv.to_string());
+        let change = move |memory: &mut Memory| change(memory.tvs.entry(uuid.clone()).or_default());
+        change(&mut self.memory());
+        if self.tv(tv) != before
+            && let Err(error) = self.save(change).await
+        {
             tracing::warn!("{error}; what was learned holds only until a restart");
         }
     }
 
-    fn memories(&self) -> MutexGuard<'_, Memories> {
-        self.tvs.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn calibration(&self) -> Option<Calibration> {
+        self.memory().calibration.clone()
+    }
+
+    pub async fn calibrate(&self, calibration: Calibration) -> Result<(), ConfigError> {
+        self.save(move |memory| memory.calibration = Some(calibration.clone())).await
+    }
+
+    /// Applies `change` to the file as it now is, and then in memory. Keys that we do not know are kept.
+    async fn save(&self, change: impl Fn(&mut Memory) + Send + 'static) -> Result<(), ConfigError> {
+        let learned = self.clone();
+        let save = move || {
+            learned.folder.edit(STATE, |root| {
+                let mut memory = Memory::of(root, &learned.folder)?;
+                change(&mut memory);
+                root.extend(json!(memory).as_object().cloned().unwrap_or_default());
+                Ok(())
+            })?;
+            change(&mut learned.memory());
+            Ok(())
+        };
+        tokio::task::spawn_blocking(save).await.unwrap_or_else(|error| Err(ConfigError(error.to_string())))
+    }
+
+    fn memory(&self) -> MutexGuard<'_, Memory> {
+        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-fn memories_in(root: &Object, folder: &Folder) -> Result<Memories, ConfigError> {
-    let tvs = Option::<Memories>::deserialize(root.get("tvs").unwrap_or(&Value::Null));
-    tvs.map(Option::unwrap_or_default)
-        .map_err(|error| advise_deleting(ConfigError::in_file(&folder.file(STATE), error)))
+impl Memory {
+    fn of(root: &Object, folder: &Folder) -> Result<Self, ConfigError> {
+        Self::deserialize(root).map_err(|error| advise_deleting(ConfigError::in_file(&folder.file(STATE), error)))
+    }
 }
 
 fn advise_deleting(error: ConfigError) -> ConfigError {

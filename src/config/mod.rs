@@ -6,6 +6,8 @@ mod http;
 mod json;
 mod keys;
 mod learned;
+mod microphone;
+mod notes;
 mod tvs;
 mod vars;
 
@@ -16,9 +18,11 @@ use serde_json::{Map, Value};
 pub use folder::{CONFIG, Folder, KEYS, STATE, Stamp, make_private_folder};
 pub use http::{AccessSettings, HttpFlags, HttpSettings, PublicHost};
 pub use keys::{ClientKey, Keys};
-pub use learned::{Learned, Moved, TvMemory};
+pub use learned::{Calibration, Learned, Moved, TvMemory};
+pub use microphone::MicrophoneConfig;
+pub use notes::Notes;
 pub use tvs::{AllowedApp, CertPin, PLAIN_PORT, TLS_PORT, TvConfig, TvId, VolumeOwnerSetting, WebosConfig};
-pub use vars::Vars;
+pub use vars::{Vars, read_env_file};
 
 use crate::device::Failure;
 use fields::Fields;
@@ -36,16 +40,29 @@ impl ConfigError {
     }
 }
 
-/// All that config.json and keys.json say.
+/// All that config.json, keys.json and the variables say about the devices.
 #[derive(Clone, Debug)]
 pub struct Config {
     pub webos: WebosConfig,
     pub keys: Keys,
+    pub microphone: Option<MicrophoneConfig>,
 }
 
 impl Config {
-    pub fn load(folder: &Folder) -> Result<Self, ConfigError> {
-        Ok(Self { webos: Self::parse(&folder.read(CONFIG)?, &folder.file(CONFIG))?, keys: Keys::load(folder)? })
+    pub fn load(folder: &Folder, vars: &Vars) -> Result<Self, ConfigError> {
+        let config = Self::parse(&folder.read(CONFIG)?, &folder.file(CONFIG), vars)?;
+        Ok(Self { keys: Keys::load(folder)?, ..config })
+    }
+
+    /// Checks the contents of a config.json that is, or is about to be, at `file`. The result has no keys.
+    pub fn parse(root: &Object, file: &Path, _vars: &Vars) -> Result<Self, ConfigError> {
+        let mut fields = Fields::new(root);
+        let config = Self {
+            webos: WebosConfig::parse(&mut fields, file),
+            keys: Keys::default(),
+            microphone: fields.get("microphone", MicrophoneConfig::parse),
+        };
+        fields.finish(config).map_err(|problem| ConfigError::in_file(file, problem))
     }
 
     /// One for each entry that is disabled.
@@ -53,10 +70,7 @@ impl Config {
         self.webos.tvs.mistakes()
     }
 
-    /// Checks the contents of a config.json that is, or is about to be, at `file`.
-    pub fn parse(root: &Object, file: &Path) -> Result<WebosConfig, ConfigError> {
-        let mut fields = Fields::new(root);
-        let webos = WebosConfig::parse(&mut fields, file);
-        fields.finish(webos).map_err(|problem| ConfigError::in_file(file, problem))
+    pub fn is_empty(&self) -> bool {
+        self.webos.tvs.entries.is_empty()
     }
 }

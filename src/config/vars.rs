@@ -1,8 +1,12 @@
 //! Environment variables, read strictly: a value that cannot be understood is never taken as "off".
 
-use std::{collections::HashMap, ffi::OsString, path::PathBuf};
+use std::{
+    collections::HashMap,
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
 
-use super::ConfigError;
+use super::{ConfigError, folder::read_text};
 use crate::device::text::quote;
 
 #[derive(Clone, Debug, Default)]
@@ -58,7 +62,35 @@ impl Vars {
         Ok(Some(items))
     }
 
+    /// Refuses a variable that is nearly one of `known`: misspelt, a restriction would silently not apply.
+    pub fn refuse_misspelt(&self, known: &[&str]) -> Result<(), ConfigError> {
+        for name in self.0.keys().filter_map(|name| name.to_str()).filter(|name| !known.contains(name)) {
+            if let Some(meant) =
+                known.iter().find(|known| strsim::damerau_levenshtein(known, &name.to_ascii_uppercase()) <= 2)
+            {
+                return Err(ConfigError(format!("{name} is not a setting; did you mean {meant}?")));
+            }
+        }
+        Ok(())
+    }
+
     pub fn dry_run(&self) -> Result<bool, ConfigError> {
+        self.refuse_misspelt(&["WEBOS_DRY_RUN", "ONKYO_DRY_RUN"])?;
         Ok(self.switch("WEBOS_DRY_RUN")? | self.switch("ONKYO_DRY_RUN")?)
     }
+}
+
+/// `NAME=value` lines, as a shell would read them but with nothing run.
+pub fn read_env_file(path: &Path) -> Result<Vec<(String, String)>, ConfigError> {
+    let text = read_text(path)?.ok_or_else(|| ConfigError::in_file(path, "does not exist"))?;
+    // With only CRs for line ends, a first comment would swallow every setting.
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    dotenvy::from_read_iter(text.as_bytes()).collect::<Result<_, _>>().map_err(|error| {
+        let start = match &error {
+            dotenvy::Error::LineParse(rest, _) => rest.lines().next().unwrap_or_default(),
+            _ => "",
+        };
+        let line = text.lines().position(|line| !line.starts_with('#') && line.contains(start)).unwrap_or(0) + 1;
+        ConfigError::in_file(path, format!("line {line} is not NAME=value; a value with spaces needs quotes"))
+    })
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::text::quote;
 
 /// A private, link-local or loopback IPv4 address that is no cloud metadata service.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "Ipv4Addr")]
 pub struct LanAddr(Ipv4Addr);
 

@@ -71,6 +71,7 @@ struct Record {
     devices: Vec<Name>,
     sent: Vec<String>,
     warnings: Vec<String>,
+    notes: Option<String>,
 }
 
 impl Call {
@@ -117,11 +118,20 @@ impl Call {
 
     /// Runs `work`, dropping it if the call is cancelled or runs out of time.
     pub async fn bound<T>(&self, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+        self.bound_to(self.time_left(), work).await
+    }
+
+    /// The same, for a step that must end sooner than the call.
+    pub async fn bound_to<T>(
+        &self,
+        limit: Duration,
+        work: impl Future<Output = Result<T, Failure>>,
+    ) -> Result<T, Failure> {
         tokio::select! {
             biased;
             result = work => result,
             () = self.0.cancelled.cancelled() => Err(Failure("The call was cancelled.".into())),
-            () = tokio::time::sleep_until(self.0.deadline) => {
+            () = tokio::time::sleep(limit) => {
                 let devices = self.devices().unwrap_or_else(|| "a device".into());
                 Err(Failure(format!("The call ran out of time waiting for {devices}. Check the status before repeating it.")))
             }
@@ -141,7 +151,19 @@ impl Call {
     }
 
     pub fn sent(&self) -> Vec<String> {
-        self.record().sent.clone()
+        // A run of key presses is one line, written as callers write it.
+        let record = self.record();
+        let is_button = |command: &String| command.starts_with("button ");
+        let runs = record.sent.chunk_by(|a, b| is_button(a) && is_button(b));
+        let line = |run: &[String]| {
+            let keys =
+                run.chunk_by(|a, b| a == b).map(|same| match (same[0].trim_start_matches("button "), same.len()) {
+                    (key, 1) => key.to_owned(),
+                    (key, times) => format!("{key}*{times}"),
+                });
+            format!("{}{}", if is_button(&run[0]) { "button " } else { "" }, keys.collect::<Vec<_>>().join(" "))
+        };
+        runs.map(line).collect()
     }
 
     pub fn warn(&self, warning: String) {
@@ -150,6 +172,14 @@ impl Call {
 
     pub fn warnings(&self) -> Vec<String> {
         self.record().warnings.clone()
+    }
+
+    pub fn attach_notes(&self, notes: String) {
+        self.record().notes = Some(notes);
+    }
+
+    pub fn notes(&self) -> Option<String> {
+        self.record().notes.clone()
     }
 
     /// The devices acted on so far.

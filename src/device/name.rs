@@ -18,8 +18,12 @@ pub struct Name {
 impl Name {
     /// What to call an entry of a config list that has no usable name of its own.
     pub fn of_position(list: &str, index: usize) -> Self {
-        let spelt = format!("{list}[{index}]");
-        Self { folded: fold(&spelt).into(), spelt: spelt.into() }
+        Self::fixed(&format!("{list}[{index}]"))
+    }
+
+    /// A name of our own making, which needs no checking.
+    pub fn fixed(spelt: &str) -> Self {
+        Self { folded: fold(spelt).into(), spelt: spelt.into() }
     }
 
     pub fn as_str(&self) -> &str {

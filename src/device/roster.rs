@@ -56,6 +56,12 @@ impl<T> Roster<T> {
         self.entries.iter().filter_map(|entry| entry.device.as_ref().ok())
     }
 
+    /// The usable devices, or those of them at `host`.
+    pub fn at(&self, host: Option<LanAddr>) -> impl Iterator<Item = (&Entry<T>, &T)> {
+        let entries = self.entries.iter().filter(move |entry| host.is_none() || entry.host == host);
+        entries.filter_map(|entry| Some((entry, entry.device.as_ref().ok()?)))
+    }
+
     pub fn mistakes(&self) -> impl Iterator<Item = Failure> {
         self.entries.iter().filter_map(|entry| entry.usable().err())
     }

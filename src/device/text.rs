@@ -12,13 +12,18 @@ pub const MESSAGE: usize = 200;
 static INVISIBLE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]").expect("a fixed, tested pattern"));
 
-/// `text` without control and format characters, cut to `longest` characters.
+fn is_visible(c: &char) -> bool {
+    if c.is_ascii() { !c.is_ascii_control() } else { !INVISIBLE.is_match(c.encode_utf8(&mut [0; 4])) }
+}
+
+/// `text` without control and format characters.
+pub fn visible(text: &str) -> String {
+    text.chars().filter(is_visible).collect()
+}
+
+/// The same, trimmed and cut to `longest` characters.
 pub fn clean(text: &str, longest: usize) -> String {
-    let visible = |c: &char| match c.is_ascii() {
-        true => !c.is_ascii_control(),
-        false => !INVISIBLE.is_match(c.encode_utf8(&mut [0; 4])),
-    };
-    text.trim().chars().filter(visible).take(longest).collect()
+    text.trim().chars().filter(is_visible).take(longest).collect()
 }
 
 /// A caller's own words, fit to repeat in an error.
@@ -28,6 +33,12 @@ pub fn quote(text: &str) -> String {
 
 pub fn is_one_line(text: &str) -> bool {
     !text.chars().any(|c| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}'))
+}
+
+/// "HBO Max" as "hbo-max": fit for a config key or a file name.
+pub fn short_name(title: &str) -> String {
+    let words = title.split(|c: char| !c.is_alphanumeric() && c != '+').filter(|word| !word.is_empty());
+    clean(&words.collect::<Vec<_>>().join("-").to_lowercase(), LABEL)
 }
 
 pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {

@@ -1,5 +1,6 @@
 //! The running home: its actors, kept in step with the files, and the toolsets that serve them.
 
+mod inquiry;
 pub mod relay;
 mod reload;
 
@@ -10,8 +11,10 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 
+pub use inquiry::{Inquiry, Refusals};
+
 use crate::{
-    config::{ConfigError, Folder},
+    config::{ConfigError, Folder, Vars},
     device::CALL_LIMIT,
     mcp::{Endpoint, Identity, Toolset},
     webos::{self, Tvs},
@@ -27,6 +30,7 @@ pub enum ToolsetName {
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub folder: Folder,
+    pub vars: Vars,
     pub dry_run: bool,
     /// Connect to a device only when a call needs it.
     pub on_demand: bool,
@@ -36,9 +40,10 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub fn new(folder: Folder, dry_run: bool) -> Self {
+    pub fn new(folder: Folder, vars: Vars, dry_run: bool) -> Self {
         Self {
             folder,
+            vars,
             dry_run,
             on_demand: false,
             call_limit: CALL_LIMIT,
@@ -51,6 +56,7 @@ impl Settings {
 /// Dropping it stops every actor.
 pub struct Home {
     pub settings: Settings,
+    pub refusals: Arc<Refusals>,
     tvs: watch::Receiver<Arc<Tvs>>,
     notice: watch::Receiver<Option<String>>,
     webos: Arc<Toolset>,
@@ -62,7 +68,14 @@ impl Home {
         let reloader = reload::Reloader::start(&settings)?;
         let (tvs, notice) = (reloader.tvs.subscribe(), reloader.notice.subscribe());
         let webos = Arc::new(webos::toolset(tvs.clone()));
-        Ok(Self { settings, tvs, notice, webos, _reloader: AbortOnDropHandle::new(tokio::spawn(reloader.run())) })
+        Ok(Self {
+            settings,
+            refusals: Arc::default(),
+            tvs,
+            notice,
+            webos,
+            _reloader: AbortOnDropHandle::new(tokio::spawn(reloader.run())),
+        })
     }
 
     pub fn tvs(&self) -> Arc<Tvs> {

@@ -1,6 +1,6 @@
 //! The daemon's private socket, through which local commands share its connections and its rules.
 //!
-//! A client sends one line of JSON and gets one back. After that the socket carries MCP, as stdio does.
+//! A client sends one line of JSON and gets one back. If it asked for MCP, the socket then carries that, as stdio does.
 
 use std::{
     fs::{self, File, Permissions, TryLockError},
@@ -13,6 +13,7 @@ use std::{
 
 use rmcp::ServiceExt;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::Value;
 use tokio::{
     io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader},
     net::{UnixListener, UnixStream},
@@ -20,24 +21,27 @@ use tokio::{
     time::timeout,
 };
 
-use super::{Home, ToolsetName};
+use super::{Home, Inquiry, Settings, ToolsetName};
 use crate::{
     config::{ConfigError, Folder},
+    device::CALL_LIMIT,
     mcp::{Endpoint, Identity},
 };
 
 const SOCKET: &str = "daemon.sock";
-const LONGEST_LINE: u64 = 64 << 10;
+const LONGEST_LINE: u64 = 64 << 20;
 const GREETING_LIMIT: Duration = Duration::from_secs(5);
 
 pub type Relay = BufReader<UnixStream>;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Request {
-    pub toolset: ToolsetName,
-    pub dry_run: bool,
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+enum Request {
+    Mcp { toolset: ToolsetName, dry_run: bool },
+    Inquire(Inquiry),
 }
+
+type Answer = Result<Value, String>;
 
 /// Held by the one daemon of a config folder.
 pub struct Claim {
@@ -94,12 +98,19 @@ impl Drop for Claim {
 }
 
 async fn welcome(mut client: Relay, home: Arc<Home>) -> io::Result<()> {
-    let request = read_line::<Request>(&mut client).await;
-    let verdict = request.as_ref().map(drop).map_err(|_| "the running daemon is another version; restart it");
-    write_line(&mut client, &verdict).await?;
-    let Request { toolset, dry_run } = request?;
-    serve_stream(home.endpoint(toolset, Identity::Local, dry_run), tokio::io::split(client)).await;
-    Ok(())
+    match read_line(&mut client, GREETING_LIMIT).await {
+        Err(_) => {
+            write_line(&mut client, &Answer::Err("the running daemon is another version; restart it".into())).await
+        }
+        Ok(Request::Inquire(inquiry)) => {
+            write_line(&mut client, &home.answer(inquiry).await.map_err(|failure| failure.0)).await
+        }
+        Ok(Request::Mcp { toolset, dry_run }) => {
+            write_line(&mut client, &Answer::Ok(Value::Null)).await?;
+            serve_stream(home.endpoint(toolset, Identity::Local, dry_run), tokio::io::split(client)).await;
+            Ok(())
+        }
+    }
 }
 
 /// Serves MCP on a pair of streams until the client leaves, which also cancels its calls.
@@ -113,26 +124,34 @@ pub async fn serve_stream(
     }
 }
 
-/// A relay to the folder's daemon, or `None` if none is running.
-pub async fn connect(folder: &Folder, request: &Request) -> Result<Option<Relay>, ConfigError> {
-    let failed =
-        |problem: String| ConfigError(format!("cannot use the daemon at {}: {problem}", folder.file(SOCKET).display()));
-    let mut relay = match UnixStream::connect(folder.file(SOCKET)).await {
-        Ok(stream) => BufReader::new(stream),
-        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return Err(failed(error.to_string())),
-        Err(_) => return Ok(None),
-    };
-    let greeting = async {
-        write_line(&mut relay, request).await?;
-        read_line::<Result<(), String>>(&mut relay).await
-    };
-    greeting.await.unwrap_or_else(|error| Err(error.to_string())).map_err(failed)?;
-    Ok(Some(relay))
+/// A relay that carries MCP to the daemon, or `None` if none is running.
+pub async fn connect(settings: &Settings, toolset: ToolsetName) -> Result<Option<Relay>, ConfigError> {
+    let request = Request::Mcp { toolset, dry_run: settings.dry_run };
+    let Some((relay, answer)) = ask(&settings.folder, &request, GREETING_LIMIT).await? else { return Ok(None) };
+    answer.map(|_| Some(relay)).map_err(ConfigError)
 }
 
-async fn read_line<T: DeserializeOwned>(stream: &mut Relay) -> io::Result<T> {
+/// The daemon's answer, or `None` if none is running.
+pub async fn inquire(folder: &Folder, inquiry: &Inquiry) -> Result<Option<Answer>, ConfigError> {
+    Ok(ask(folder, &Request::Inquire(inquiry.clone()), CALL_LIMIT * 2).await?.map(|(_, answer)| answer))
+}
+
+async fn ask(folder: &Folder, request: &Request, limit: Duration) -> Result<Option<(Relay, Answer)>, ConfigError> {
+    let failed =
+        |error: io::Error| ConfigError(format!("cannot use the daemon at {}: {error}", folder.file(SOCKET).display()));
+    let mut relay = match UnixStream::connect(folder.file(SOCKET)).await {
+        Ok(stream) => BufReader::new(stream),
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return Err(failed(error)),
+        Err(_) => return Ok(None),
+    };
+    write_line(&mut relay, request).await.map_err(failed)?;
+    let answer = read_line(&mut relay, limit).await.map_err(failed)?;
+    Ok(Some((relay, answer)))
+}
+
+async fn read_line<T: DeserializeOwned>(stream: &mut Relay, limit: Duration) -> io::Result<T> {
     let mut line = String::new();
-    timeout(GREETING_LIMIT, stream.take(LONGEST_LINE).read_line(&mut line)).await??;
+    timeout(limit, stream.take(LONGEST_LINE).read_line(&mut line)).await??;
     Ok(serde_json::from_str(&line)?)
 }
 

@@ -6,12 +6,13 @@ use tokio::{sync::watch, time::sleep};
 
 use super::Settings;
 use crate::{
-    config::{CONFIG, Config, ConfigError, Folder, KEYS, Learned, STATE, Stamp},
+    config::{CONFIG, Config, ConfigError, Folder, KEYS, Learned, STATE, Stamp, Vars},
     webos::{Fleet, Tvs},
 };
 
 pub struct Reloader {
     folder: Folder,
+    vars: Vars,
     poll: Duration,
     stamps: [Stamp; 3],
     learned: Learned,
@@ -30,11 +31,20 @@ impl Reloader {
         let folder = settings.folder.clone();
         // Stamped before reading, so that a write in between is noticed.
         let stamps = stamps(&folder);
-        let (config, learned) = (Config::load(&folder)?, Learned::load(&folder)?);
+        let (config, learned) = (Config::load(&folder, &settings.vars)?, Learned::load(&folder)?);
         config.mistakes().for_each(|mistake| tracing::warn!("{mistake}"));
         let mut fleet = Fleet::new(folder.clone(), learned.clone(), settings.webos, settings.on_demand);
         let tvs = watch::Sender::new(Arc::new(fleet.apply(&config)));
-        Ok(Self { folder, poll: settings.reload_poll, stamps, learned, fleet, tvs, notice: watch::Sender::new(None) })
+        Ok(Self {
+            folder,
+            vars: settings.vars.clone(),
+            poll: settings.reload_poll,
+            stamps,
+            learned,
+            fleet,
+            tvs,
+            notice: watch::Sender::new(None),
+        })
     }
 
     /// Polls, since that works alike for renames, links, network mounts and a folder that does not exist yet.
@@ -63,7 +73,7 @@ impl Reloader {
         if !settings_changed {
             return;
         }
-        let notice = match Config::load(&self.folder) {
+        let notice = match Config::load(&self.folder, &self.vars) {
             Ok(config) => {
                 tracing::info!("reloaded the configuration");
                 config.mistakes().for_each(|mistake| tracing::warn!("{mistake}"));

@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
 
@@ -11,7 +11,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 
-use crate::device::text;
+use crate::{device::text, home::Refusals};
 
 /// How many different denials of one kind are logged in full between summaries.
 const EXAMPLES: usize = 5;
@@ -51,6 +51,37 @@ impl Reason {
         }
     }
 
+    /// What `doctor` tells the owner.
+    fn advice(self, detail: &str) -> String {
+        match self {
+            Self::Proxied => {
+                "requests arrive through a proxy, but CF_ACCESS_TEAM_DOMAIN and CF_ACCESS_AUD are not set".into()
+            }
+            Self::Host => format!("requests arrive for {detail}, which is not in MCP_PUBLIC_HOSTS"),
+            Self::Origin => {
+                format!("requests arrive from pages at {detail}, which is neither Claude nor in MCP_PUBLIC_HOSTS")
+            }
+            Self::NoToken => {
+                "requests arrive without passing Access. Unless they were your own tests, look for a Bypass policy \
+                or a second Access application on this host name"
+                    .into()
+            }
+            Self::BadToken => format!(
+                "a token was invalid ({detail}). If it was not a test, something other than Cloudflare reaches this port"
+            ),
+            Self::Audience => {
+                "tokens are for another Access application. Copy this one's Audience tag into CF_ACCESS_AUD".into()
+            }
+            Self::Issuer | Self::UnknownKey => "tokens come from another team. Check CF_ACCESS_TEAM_DOMAIN".into(),
+            Self::Expired => "tokens are expired or from the future. Check this host's clock".into(),
+            Self::NoKeys => {
+                "Cloudflare's signing keys could not be fetched. Check CF_ACCESS_TEAM_DOMAIN and DNS".into()
+            }
+            Self::Email => format!("{detail} signed in, and is not in MCP_ALLOWED_EMAILS"),
+            Self::ServiceToken => format!("the service token {detail} is not in MCP_ALLOWED_SERVICE_TOKENS"),
+        }
+    }
+
     pub fn about(self, detail: impl AsRef<[u8]>) -> Denial {
         Denial { reason: self, detail: text::clean(&String::from_utf8_lossy(detail.as_ref()), 100) }
     }
@@ -78,11 +109,18 @@ struct Tally {
     unlogged: u64,
 }
 
-#[derive(Default)]
-pub struct Denials(Mutex<BTreeMap<Reason, Tally>>);
+pub struct Denials {
+    tallies: Mutex<BTreeMap<Reason, Tally>>,
+    for_doctor: Arc<Refusals>,
+}
 
 impl Denials {
+    pub fn new(for_doctor: Arc<Refusals>) -> Self {
+        Self { tallies: Mutex::default(), for_doctor }
+    }
+
     pub(super) fn refuse(&self, Denial { reason, detail }: Denial) -> Response {
+        self.for_doctor.note(reason.phrase(), reason.advice(&detail));
         let mut tallies = self.tallies();
         let tally = tallies.entry(reason).or_default();
         if tally.logged.len() < EXAMPLES && !tally.logged.contains(&detail) {
@@ -117,7 +155,7 @@ impl Denials {
     }
 
     fn tallies(&self) -> MutexGuard<'_, BTreeMap<Reason, Tally>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.tallies.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -7,8 +7,9 @@ use std::{
 };
 
 use anyhow::{Context, ensure};
-use axum::http::HeaderValue;
+use axum::http::{HeaderValue, header::DATE};
 use http_body_util::{BodyExt, Limited};
+use jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
 use jsonwebtoken::{
     DecodingKey,
     jwk::{AlgorithmParameters, JwkSet},
@@ -52,6 +53,8 @@ type Verified = (Subject, u64);
 pub struct KeySet {
     keys: HashMap<String, DecodingKey>,
     fetched: Instant,
+    /// The time by the server that gave them.
+    pub issuer_clock: Option<Timestamp>,
     verified: Mutex<HashMap<Vec<u8>, Verified>>,
 }
 
@@ -60,12 +63,12 @@ impl KeySet {
         self.keys.get(key_id)
     }
 
-    pub fn recall(&self, token: &HeaderValue, now: u64) -> Option<Subject> {
+    pub(super) fn recall(&self, token: &HeaderValue, now: u64) -> Option<Subject> {
         let verified = self.verified.lock().unwrap_or_else(PoisonError::into_inner);
         verified.get(token.as_bytes()).filter(|(_, expires)| now < *expires).map(|(subject, _)| subject.clone())
     }
 
-    pub fn remember(&self, token: &HeaderValue, subject: Subject, expires: u64) {
+    pub(super) fn remember(&self, token: &HeaderValue, subject: Subject, expires: u64) {
         let mut verified = self.verified.lock().unwrap_or_else(PoisonError::into_inner);
         if verified.len() >= MOST_TOKENS {
             verified.clear();
@@ -147,6 +150,8 @@ pub async fn fetch(url: &Url, limit: Duration) -> anyhow::Result<KeySet> {
     let client = tokio::task::spawn_blocking(|| client.build()).await?.context("is ca-certificates installed?")?;
     let response = client.get(url.clone()).send().await?;
     ensure!(response.status().is_success(), "{url} answered {}", response.status());
+    let date = response.headers().get(DATE).and_then(|date| date.to_str().ok());
+    let issuer_clock = date.and_then(|date| DateTimeParser::new().parse_timestamp(date).ok());
     let body = Limited::new(reqwest::Body::from(response), LARGEST_DOCUMENT)
         .collect()
         .await
@@ -156,5 +161,5 @@ pub async fn fetch(url: &Url, limit: Duration) -> anyhow::Result<KeySet> {
     let keys: HashMap<_, _> =
         rsa.filter_map(|key| Some((key.common.key_id.clone()?, DecodingKey::from_jwk(key).ok()?))).collect();
     ensure!(!keys.is_empty(), "{url} lists no RSA key");
-    Ok(KeySet { keys, fetched: Instant::now(), verified: Mutex::default() })
+    Ok(KeySet { keys, fetched: Instant::now(), issuer_clock, verified: Mutex::default() })
 }

@@ -22,9 +22,8 @@ use tokio_util::sync::CancellationToken;
 use tower::ServiceBuilder;
 use tower_http::{auth::AsyncRequireAuthorizationLayer, validate_request::ValidateRequestHeaderLayer};
 
-pub use denials::Denials;
-pub use jwks::Timing;
-pub use server::serve;
+pub use jwks::{Timing, fetch as fetch_keys};
+pub use server::{probe, serve};
 
 use crate::{
     config::HttpSettings,
@@ -36,7 +35,7 @@ const LARGEST_BODY: usize = 64 << 10;
 
 /// The router, and the background work that it needs, which runs until `stopping` is cancelled.
 pub fn router(home: &Home, settings: &HttpSettings, timing: Timing, stopping: &CancellationToken) -> Router {
-    let denials = Arc::new(Denials::default());
+    let denials = Arc::new(denials::Denials::new(home.refusals.clone()));
     let verifier = settings.access.clone().map(|access| Arc::new(access::Verifier::new(access, timing)));
     let (summarised, refreshed) = (denials.clone(), verifier.clone());
     tokio::spawn(stopping.clone().run_until_cancelled_owned(async move {

@@ -1,6 +1,9 @@
 //! The accept loop. axum's own has no timeouts and no limit on connections.
 
-use std::time::Duration;
+use std::{
+    net::{Ipv4Addr, Ipv6Addr, SocketAddr},
+    time::Duration,
+};
 
 use axum::Router;
 use hyper::server::conn::http1;
@@ -18,6 +21,7 @@ use tokio_util::sync::CancellationToken;
 /// Also runs between requests, so it must outlast the 90 s for which cloudflared reuses an idle connection.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(120);
 const LARGEST_HEAD: usize = 64 << 10;
+const PROBE_LIMIT: Duration = Duration::from_secs(10);
 const DRAIN: Duration = Duration::from_secs(1);
 
 pub async fn serve(listener: TcpListener, router: Router, stopping: CancellationToken) {
@@ -46,4 +50,14 @@ async fn converse(stream: TcpStream, router: Router, stopping: CancellationToken
         connection.as_mut().graceful_shutdown();
         let _ = connection.await;
     }
+}
+
+/// Whether a daemon that listens on `address` answers its health check.
+pub async fn probe(mut address: SocketAddr) -> anyhow::Result<()> {
+    if address.ip().is_unspecified() {
+        address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
+    }
+    let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(PROBE_LIMIT).build()?;
+    client.get(format!("http://{address}/healthz")).send().await?.error_for_status()?;
+    Ok(())
 }

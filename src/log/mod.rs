@@ -2,10 +2,16 @@
 
 pub mod redact;
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Write},
+    path::Path,
+};
 
 use tracing::Level;
-use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
+use tracing_appender::{
+    non_blocking::{NonBlockingBuilder, WorkerGuard},
+    rolling::{InitError, RollingFileAppender, Rotation},
+};
 use tracing_subscriber::{filter::Targets, fmt, prelude::*};
 
 use redact::Redaction;
@@ -13,32 +19,44 @@ use redact::Redaction;
 /// Lines that may wait for a stalled reader before new ones are dropped.
 const BACKLOG: usize = 2048;
 
-/// Starts logging to `sink`. Lines still queued are written when the guard is dropped.
-pub fn start(level: Level, redaction: Redaction, sink: impl Write + Send + 'static) -> WorkerGuard {
+/// One file a day in `folder`, 14 kept, and `server.log` a link to the newest.
+pub fn files(folder: &Path) -> Result<RollingFileAppender, InitError> {
+    let daily = RollingFileAppender::builder().rotation(Rotation::DAILY).max_log_files(14);
+    daily.filename_prefix("mcp-server-webos").filename_suffix("log").latest_symlink("server.log").build(folder)
+}
+
+/// Starts logging to stderr and to `file`. Lines still queued are written when the guard is dropped.
+pub fn start(level: Level, redaction: Redaction, file: Option<RollingFileAppender>) -> WorkerGuard {
     // A thread of its own, so that neither redaction nor a full pipe holds up a call.
     let (writer, guard) =
-        NonBlockingBuilder::default().buffered_lines_limit(BACKLOG).finish(Redacted { sink, redaction });
+        NonBlockingBuilder::default().buffered_lines_limit(BACKLOG).finish(Redacted { file, redaction });
     // Libraries stay at warnings even with --debug: below that, rmcp logs whole requests.
     let filter = Targets::new().with_default(Level::WARN).with_target(env!("CARGO_CRATE_NAME"), level);
     // rmcp warns once per malformed request, which would let a caller fill the log.
     let filter = filter.with_target("rmcp", Level::ERROR);
     tracing_subscriber::registry().with(filter).with(fmt::layer().with_target(false).with_writer(writer)).init();
+    std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
     guard
 }
 
 /// Receives one whole line per write.
-struct Redacted<W> {
-    sink: W,
+struct Redacted {
+    file: Option<RollingFileAppender>,
     redaction: Redaction,
 }
 
-impl<W: Write> Write for Redacted<W> {
+impl Write for Redacted {
+    /// A full disk or a closed stderr loses that copy of the line, and nothing else.
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        self.sink.write_all(self.redaction.apply(&String::from_utf8_lossy(line)).as_bytes())?;
+        let redacted = self.redaction.apply(&String::from_utf8_lossy(line));
+        if let Some(file) = &mut self.file {
+            let _ = file.write_all(redacted.as_bytes());
+        }
+        let _ = io::stderr().write_all(redacted.as_bytes());
         Ok(line.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.sink.flush()
+        Ok(())
     }
 }

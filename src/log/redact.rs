@@ -6,6 +6,7 @@ use std::{
 };
 
 use regex::bytes::{Captures, Regex, RegexBuilder};
+use serde_json::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Redaction {
@@ -75,6 +76,20 @@ impl Redaction {
             text = pattern.replace_all(&text, mask).into_owned();
         }
         String::from_utf8_lossy(&text).into_owned()
+    }
+
+    /// String by string, so that the JSON stays whole.
+    pub fn apply_to_json(self, value: &mut Value) {
+        match value {
+            Value::String(text) => *text = self.apply(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.apply_to_json(item)),
+            Value::Object(members) => members.iter_mut().for_each(|(name, member)| match name.as_str() {
+                "client-key" => *member = "[redacted]".into(),
+                "serialNumber" | "ssid" if self == Self::Identifiers => *member = "[redacted]".into(),
+                _ => self.apply_to_json(member),
+            }),
+            _ => {}
+        }
     }
 }
 

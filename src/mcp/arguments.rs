@@ -8,6 +8,9 @@ use crate::device::{
     text::{list, quote},
 };
 
+const LONGEST_TEXT: usize = 200;
+const MOST_ITEMS: usize = 10;
+
 /// The rules of one flat input schema.
 pub struct Parameters(Vec<Parameter>);
 
@@ -19,7 +22,9 @@ struct Parameter {
 
 enum Shape {
     Integer { least: i64, most: i64 },
+    Number { least: f64, most: f64 },
     Boolean,
+    Texts,
     Choice(Vec<String>),
     Text { shortest: usize, longest: usize },
 }
@@ -68,9 +73,17 @@ impl Shape {
                 least: property["minimum"].as_i64().unwrap_or(i64::MIN),
                 most: property["maximum"].as_i64().unwrap_or(i32::MAX.into()),
             },
+            (Some("number"), _) => Self::Number {
+                least: property["minimum"].as_f64().unwrap_or(f64::MIN),
+                most: property["maximum"].as_f64().unwrap_or(f64::MAX),
+            },
+            (Some("array"), _) => Self::Texts,
             (Some("boolean"), _) => Self::Boolean,
             (_, Some(choices)) => Self::Choice(choices.iter().filter_map(Value::as_str).map(str::to_owned).collect()),
-            _ => Self::Text { shortest: length("minLength").unwrap_or(0), longest: length("maxLength").unwrap_or(200) },
+            _ => Self::Text {
+                shortest: length("minLength").unwrap_or(0),
+                longest: length("maxLength").unwrap_or(LONGEST_TEXT),
+            },
         }
     }
 
@@ -78,12 +91,24 @@ impl Shape {
         let text = match value {
             Value::String(text) => text.clone(),
             Value::Number(_) | Value::Bool(_) => value.to_string(),
+            Value::Array(_) if matches!(self, Self::Texts) => value.to_string(),
             _ => return None,
         };
         match self {
             Self::Integer { least, most } => {
                 let whole = text.trim().parse::<f64>().ok().filter(|number| number.fract() == 0.0)? as i64;
                 (least..=most).contains(&&whole).then(|| whole.into())
+            }
+            Self::Number { least, most } => {
+                text.trim().parse::<f64>().ok().filter(|number| (least..=most).contains(&number)).map(Value::from)
+            }
+            // A list may arrive as its JSON in a string, or as its one item.
+            Self::Texts => {
+                let items = serde_json::from_str::<Vec<String>>(&text)
+                    .ok()
+                    .or_else(|| value.as_str().map(|one| vec![one.into()]))?;
+                (items.len() <= MOST_ITEMS && items.iter().all(|item| item.chars().count() <= LONGEST_TEXT))
+                    .then(|| items.into())
             }
             Self::Boolean => match text.trim().to_ascii_lowercase().as_str() {
                 "true" | "1" => Some(true.into()),
@@ -105,6 +130,8 @@ impl Shape {
     fn describe(&self) -> String {
         match self {
             Self::Integer { least, most } => format!("a whole number from {least} to {most}"),
+            Self::Number { least, most } => format!("a number from {least} to {most}"),
+            Self::Texts => format!("a list of up to {MOST_ITEMS} texts"),
             Self::Boolean => "true or false".into(),
             Self::Choice(choices) => format!("one of {}", list(choices)),
             Self::Text { shortest: 0, longest } => format!("text of at most {longest} characters"),

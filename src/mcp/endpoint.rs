@@ -65,7 +65,8 @@ impl ServerHandler for Endpoint {
 
     async fn list_tools(&self, page: Option<PaginatedRequestParams>, _: Context) -> Result<ListToolsResult, ErrorData> {
         reject_cursor(page.as_ref())?;
-        Ok(ListToolsResult::with_all_items(self.toolset.tools.iter().map(|tool| tool.definition.clone()).collect()))
+        let listed = self.toolset.tools.iter().filter(|tool| (tool.is_listed)());
+        Ok(ListToolsResult::with_all_items(listed.map(|tool| tool.definition.clone()).collect()))
     }
 
     async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {

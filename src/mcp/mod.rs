@@ -7,5 +7,5 @@ mod shapes;
 mod toolset;
 
 pub use endpoint::{Endpoint, Identity};
-pub use shapes::{Acted, Switch};
+pub use shapes::{Acted, Switch, WithView};
 pub use toolset::{Kind, Prompt, Reply, Spec, Toolset, ToolsetBuilder};

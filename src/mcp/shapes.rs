@@ -1,9 +1,13 @@
 //! Argument and result shapes that several toolsets use.
 
+use base64::{Engine, prelude::BASE64_STANDARD};
+use rmcp::model::{CallToolResult, ContentBlock, JsonObject};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
-use crate::device::{Action, Call, Outcome};
+use super::Reply;
+use crate::device::{Action, Call, Failure, Outcome, picture::View};
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -19,10 +23,47 @@ pub struct Acted {
     pub detail: String,
     pub sent: Vec<String>,
     pub warnings: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub notes: Option<String>,
 }
 
 impl Acted {
     pub fn new(Action { outcome, detail }: Action, call: &Call) -> Self {
-        Self { outcome, detail, sent: call.sent(), warnings: call.warnings() }
+        Self { outcome, detail, sent: call.sent(), warnings: call.warnings(), notes: call.notes() }
+    }
+}
+
+/// A result that may carry a picture. It has no structured content, beside which some clients drop the picture.
+pub struct WithView<R> {
+    report: Option<R>,
+    view: Option<View>,
+}
+
+impl<R> WithView<R> {
+    pub fn new(report: R, view: Option<View>) -> Self {
+        Self { report: Some(report), view }
+    }
+
+    pub fn alone(mut view: View, call: &Call) -> Self {
+        view.caption.extend(call.warnings().iter().map(|warning| format!(" Warning: {warning}")));
+        Self { report: None, view: Some(view) }
+    }
+}
+
+impl<R: Serialize> Reply for WithView<R> {
+    fn output_schema() -> Option<JsonObject> {
+        None
+    }
+
+    fn into_result(self) -> Result<CallToolResult, Failure> {
+        let mut content: Vec<_> =
+            self.report.map(|report| ContentBlock::text(json!(report).to_string())).into_iter().collect();
+        if let Some(View { picture, caption }) = self.view {
+            content.extend([
+                ContentBlock::text(caption),
+                ContentBlock::image(BASE64_STANDARD.encode(picture.jpeg), "image/jpeg"),
+            ]);
+        }
+        Ok(CallToolResult::success(content))
     }
 }

@@ -55,6 +55,7 @@ type Handler<In, Out> = Box<dyn Fn(In, Call) -> BoxFuture<'static, Result<Out, F
 pub(super) struct Tool {
     pub definition: model::Tool,
     pub kind: Kind,
+    pub is_listed: Box<dyn Fn() -> bool + Send + Sync>,
     pub run: Handler<JsonObject, CallToolResult>,
 }
 
@@ -123,7 +124,15 @@ impl<S: Send + Sync + 'static> ToolsetBuilder<S> {
             let running = arguments.map(|arguments| run(snapshot.borrow().clone(), arguments, call));
             Box::pin(async move { running?.await?.into_result() })
         });
-        self.toolset.tools.push(Tool { definition, kind: spec.kind, run });
+        self.toolset.tools.push(Tool { definition, kind: spec.kind, is_listed: Box::new(|| true), run });
+    }
+
+    /// Hides the tool just added while the configuration gives it nothing to work with.
+    pub fn listed_only_if(&mut self, condition: fn(&S) -> bool) {
+        let snapshot = self.snapshot.clone();
+        if let Some(tool) = self.toolset.tools.last_mut() {
+            tool.is_listed = Box::new(move || condition(&snapshot.borrow()));
+        }
     }
 
     pub fn resource<F>(&mut self, uri: &'static str, description: &'static str, read: fn(Arc<S>, Call) -> F)

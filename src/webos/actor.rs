@@ -16,10 +16,10 @@ use super::{
     link::{Line, Registration, Route, Trouble},
     session::Session,
     state::{Link, State},
-    wire::{PairingType, Payload, Rejection, Topic, uri},
+    wire::{PairingType, Payload, Rejection},
 };
 use crate::{
-    config::{CertPin, ClientKey, Folder, Keys, Learned, Moved, TvConfig, TvId},
+    config::{CertPin, ClientKey, Folder, Keys, Learned, Moved, TvConfig, TvId, TvMemory},
     device::{Backoff, Call, LanAddr, Name, Queue},
 };
 
@@ -36,6 +36,11 @@ pub struct Binding {
 impl Binding {
     pub fn of(tv: &TvConfig) -> Self {
         Self { host: tv.host, port: tv.port, cert: tv.cert, uuid: tv.uuid.clone(), reconnect: tv.reconnect }
+    }
+
+    pub fn routes(&self, host: LanAddr, learned: &Learned) -> Vec<Route> {
+        let tls_worked = self.uuid.as_ref().is_some_and(|uuid| learned.tv(uuid).tls_worked);
+        Route::candidates(host, self.port, self.cert, tls_worked)
     }
 }
 
@@ -180,12 +185,11 @@ impl Actor {
             return Err(Trouble::StaleKey);
         }
         let mut line = self.find(uuid, found_at).await?;
-        // Some firmware gives this only before registration, and some only after (W-SYSINFO).
-        let system_info = line.try_read(uri::SYSTEM_INFO).await?.unwrap_or_default();
+        let model = line.read_model().await?;
         self.state.send_modify(|state| {
             state.host = line.route.host;
             state.platform.clone_from(&line.greeting.platform);
-            state.readings.apply(Topic::System, &system_info);
+            state.readings.model = model.or(state.readings.model.take());
         });
         let issued = match line.register(Some(&key), PairingType::Prompt).await? {
             Registration::Accepted(issued) => issued,
@@ -209,10 +213,9 @@ impl Actor {
 
     /// A line to our TV and no other, remembering where it was and whether it has TLS.
     async fn find(&self, uuid: &TvId, found_at: Option<LanAddr>) -> Result<Line, Trouble> {
-        let Binding { host: configured, port, cert, .. } = self.binding;
-        let memory = self.learned.tv(uuid);
-        let host = found_at.unwrap_or_else(|| memory.address(configured));
-        let line = Line::open(&Route::candidates(host, port, cert, memory.tls_worked), &self.timing).await?;
+        let Binding { host: configured, cert, .. } = self.binding;
+        let host = found_at.unwrap_or_else(|| self.learned.tv(uuid).address(configured));
+        let line = Line::open(&self.binding.routes(host, &self.learned), &self.timing).await?;
         if line.greeting.uuid.as_ref() != Some(uuid) {
             line.hang_up().await;
             return Err(Trouble::WrongTv);
@@ -220,7 +223,7 @@ impl Actor {
         // A pin already rules out the plain port.
         let tls_worked = line.route.tls && cert.is_none();
         let moved = (host != configured).then_some(Moved { from: configured, to: host });
-        let remember = move |memory: &mut crate::config::TvMemory| {
+        let remember = move |memory: &mut TvMemory| {
             memory.tls_worked |= tls_worked;
             memory.moved = moved;
         };

@@ -73,3 +73,50 @@ pub fn meanings<'a>(sources: &'a [Source], wanted: &str) -> Vec<&'a Source> {
     meant.retain(|source| fronts.insert(&source.app_id));
     meant
 }
+
+/// Where `apps` puts an installed app.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Group {
+    Allowed,
+    NotYet,
+    LgsOwn,
+    Excluded,
+}
+
+impl Group {
+    pub const HEADINGS: [(Self, &str); 4] = [
+        (Self::Allowed, "Allowed"),
+        (Self::NotYet, "Not allowed yet (--add or --add-all)"),
+        (Self::LgsOwn, "LG's own (--add only)"),
+        (Self::Excluded, "Excluded"),
+    ];
+
+    /// Neither the prefix nor the flag sorts everything, so both are used (W-SYSTEM-APP-IDS).
+    pub fn of(app: &App, allowed: &[AllowedApp]) -> Self {
+        const EXCLUDED: [&str; 12] = [
+            "browser",
+            "setting",
+            "discovery",
+            "hdmi",
+            "externalinput",
+            "inputcommon",
+            "livetv",
+            "factory",
+            "remoteservice",
+            "servicemenu",
+            "softwareupdate",
+            "installation",
+        ];
+        let is_lgs =
+            ["com.webos.", "com.palm.", "com.lge.", "com.lgshop."].iter().any(|prefix| app.id.starts_with(prefix));
+        if allowed.iter().any(|allowed| allowed.ids.contains(&app.id)) {
+            Self::Allowed
+        } else if is_lgs && EXCLUDED.iter().any(|word| app.id.to_ascii_lowercase().contains(word)) {
+            Self::Excluded
+        } else if is_lgs || app.system {
+            Self::LgsOwn
+        } else {
+            Self::NotYet
+        }
+    }
+}

@@ -12,14 +12,17 @@ use super::{
     state::State,
 };
 use crate::{
-    config::{AllowedApp, ClientKey, Config, Folder, Learned, TvConfig},
-    device::{Queue, Roster, respawn_on_panic},
+    config::{AllowedApp, ClientKey, Config, Folder, Learned, Notes, TvConfig},
+    device::{LanAddr, Queue, Roster, respawn_on_panic},
+    microphone::Microphone,
 };
 
 /// The TVs and their settings as of one reload.
 pub struct Tvs {
     pub roster: Roster<Tv>,
     pub apps: Arc<[AllowedApp]>,
+    pub notes: Notes,
+    pub microphone: Option<Microphone>,
 }
 
 pub struct Fleet {
@@ -28,6 +31,8 @@ pub struct Fleet {
     timing: Timing,
     /// Whether every TV is treated as `reconnect: false`, as suits a process that makes one call.
     on_demand: bool,
+    configured: watch::Sender<Vec<LanAddr>>,
+    microphone_turn: Arc<tokio::sync::Mutex<()>>,
     running: Vec<Running>,
 }
 
@@ -42,12 +47,21 @@ struct Running {
 
 impl Fleet {
     pub fn new(folder: Folder, learned: Learned, timing: Timing, on_demand: bool) -> Self {
-        Self { folder, learned, timing, on_demand, running: Vec::new() }
+        Self {
+            folder,
+            learned,
+            timing,
+            on_demand,
+            configured: watch::Sender::default(),
+            microphone_turn: Arc::default(),
+            running: Vec::new(),
+        }
     }
 
     /// Starts and stops actors to match `config`.
     pub fn apply(&mut self, config: &Config) -> Tvs {
         let mut before = std::mem::take(&mut self.running);
+        self.configured.send_replace(config.webos.tvs.entries.iter().filter_map(|entry| entry.host).collect());
         let apps: Arc<[AllowedApp]> = config.webos.apps.clone().into();
         let roster = config.webos.tvs.map(|tv| {
             let binding = Binding { reconnect: tv.reconnect && !self.on_demand, ..Binding::of(tv) };
@@ -61,13 +75,19 @@ impl Fleet {
                 config: tv.clone(),
                 paired: running.saved_key.is_some(),
                 apps: apps.clone(),
+                notes: Notes(self.folder.clone()),
                 wol_broadcast: config.webos.wol_broadcast,
                 shared: running.shared.clone(),
             };
             self.running.push(running);
             handle
         });
-        Tvs { roster, apps }
+        let microphone = config.microphone.clone().map(|config| Microphone {
+            config,
+            learned: self.learned.clone(),
+            turn: self.microphone_turn.clone(),
+        });
+        Tvs { roster, apps, notes: Notes(self.folder.clone()), microphone }
     }
 
     fn start(&self, tv: &TvConfig, binding: Binding, key: Option<ClientKey>) -> Running {
@@ -76,7 +96,14 @@ impl Fleet {
         // Room for each waiting command, and for the sweep that follows it.
         let (commands, inbox) = mpsc::channel(Queue::LENGTH * 2);
         let identity = Arc::new(Mutex::new(Identity { name: tv.name.clone(), key: key.clone() }));
-        let shared = Arc::new(Shared::new(binding.clone(), self.timing, commands, published));
+        let shared = Arc::new(Shared::new(
+            binding.clone(),
+            self.timing,
+            commands,
+            published,
+            self.configured.subscribe(),
+            self.learned.clone(),
+        ));
         let actor = Actor {
             binding: binding.clone(),
             identity: identity.clone(),

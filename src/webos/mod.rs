@@ -4,6 +4,7 @@
 mod actor;
 pub mod apps;
 pub mod discovery;
+pub mod doctor;
 mod fleet;
 mod handle;
 mod link;

@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use super::{
     Timing,
     link::{Line, Registration, Route, Trouble},
-    wire::{self, PairingType, Readings, Topic, uri},
+    wire::{self, PairingType, uri},
 };
 use crate::{
-    config::{CONFIG, ClientKey, Config, ConfigError, Folder, Keys, Learned, Object, PLAIN_PORT, TLS_PORT, TvId},
+    config::{CONFIG, ClientKey, Config, ConfigError, Folder, Keys, Learned, Object, PLAIN_PORT, TLS_PORT, TvId, Vars},
     device::{LanAddr, MacAddr, Name},
 };
 
@@ -56,7 +56,7 @@ pub async fn pair(
     owner: &mut impl Owner,
 ) -> Result<Record, PairError> {
     // Every file is read, and the new entry tried on a copy, before the owner is asked to walk to the TV.
-    let (config, learned) = (Config::load(folder)?, Learned::load(folder)?);
+    let (config, learned) = (Config::load(folder, &Vars::default())?, Learned::load(folder)?);
     let failed = |trouble| PairError::Tv(explain(&trouble, request.host));
     let listed = config.webos.tvs.devices().find(|tv| tv.host == request.host && tv.name == request.name);
     // Port 3000 is not kept, so that pairing again moves a TV to TLS if it has gained it.
@@ -73,7 +73,7 @@ pub async fn pair(
         uuid,
         route: line.route,
         macs: request.macs,
-        model: read_model(&mut line).await.map_err(failed)?,
+        model: line.read_model().await.map_err(failed)?,
         platform: line.greeting.platform.clone(),
     };
     record.merge_into(&mut folder.read(CONFIG)?, folder)?;
@@ -91,7 +91,7 @@ pub async fn pair(
     Keys::save(folder, &record.uuid, &key)?;
 
     if record.model.is_none() {
-        record.model = read_model(&mut line).await.unwrap_or_default();
+        record.model = line.read_model().await.unwrap_or_default();
     }
     record
         .macs
@@ -102,12 +102,6 @@ pub async fn pair(
         .update(&record.uuid, |memory| (memory.rejected_key, memory.moved, memory.tls_worked) = (None, None, false))
         .await;
     Ok(record)
-}
-
-async fn read_model(line: &mut Line) -> Result<Option<String>, Trouble> {
-    let mut readings = Readings::default();
-    readings.apply(Topic::System, &line.try_read(uri::SYSTEM_INFO).await?.unwrap_or_default());
-    Ok(readings.model)
 }
 
 async fn register(
@@ -159,7 +153,7 @@ impl Record {
     /// Adds this TV, or updates its entry and keeps whatever else the owner wrote there.
     pub fn merge_into(&self, root: &mut Object, folder: &Folder) -> Result<(), ConfigError> {
         let file = folder.file(CONFIG);
-        let before = Config::parse(root, &file)?.tvs;
+        let before = Config::parse(root, &file, &Vars::default())?.webos.tvs;
         let mut tvs = root.get("tvs").and_then(Value::as_array).cloned().unwrap_or_default();
         let by_uuid = tvs
             .iter()
@@ -186,7 +180,7 @@ impl Record {
         self.write(&mut entry);
         tvs.splice(index..tvs.len().min(index + 1), [entry.into()]);
         root.insert("tvs".into(), tvs.into());
-        match Config::parse(root, &file)?.tvs.entries.swap_remove(index).device {
+        match Config::parse(root, &file, &Vars::default())?.webos.tvs.entries.swap_remove(index).device {
             Ok(_) => Ok(()),
             Err(mistake) => Err(ConfigError(mistake)),
         }

@@ -42,6 +42,7 @@ pub struct Session<'a> {
     waiters: Vec<oneshot::Sender<()>>,
     /// Subscriptions that an error ended, to be made again at the next ping (W-SUB-ENDS).
     lapsed: Vec<Topic>,
+    follows_tuner: bool,
     next_ping: Instant,
     doubt_at: Option<Instant>,
     pong_due: Option<Instant>,
@@ -60,6 +61,7 @@ impl<'a> Session<'a> {
             settle_by: Some(now + actor.timing.grace),
             waiters,
             lapsed: Vec::new(),
+            follows_tuner: false,
             next_ping: now + actor.timing.ping,
             doubt_at: None,
             pong_due: None,
@@ -104,6 +106,10 @@ impl<'a> Session<'a> {
                 message = self.line.socket.next() => self.on_message(message.transpose().map_err(|error| End::Lost(broken(error)))?)?,
                 Some(command) = inbox.recv() => self.on_command(command).await?,
             }
+            self.follow_the_tuner().await?;
+            if self.settle_by.is_some() && self.unheard.is_empty() {
+                self.go_online();
+            }
             // An alarm that rings early does no harm, so it is seldom moved.
             if alarm.is_elapsed() || self.next_alarm() < alarm.deadline() {
                 alarm.as_mut().reset(self.next_alarm());
@@ -127,9 +133,31 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
+    /// The channel can be asked for only while Live TV is in front (W-CHANNEL-NOW).
+    async fn follow_the_tuner(&mut self) -> Result<(), End> {
+        let is_live = self.actor.state.borrow().readings.is_live_tv();
+        if std::mem::replace(&mut self.follows_tuner, is_live) == is_live {
+            return Ok(());
+        }
+        if is_live {
+            self.unheard.extend(self.settle_by.map(|_| Topic::Channel));
+            return self.subscribe(Topic::Channel).await;
+        }
+        self.lapsed.retain(|topic| *topic != Topic::Channel);
+        self.unheard.retain(|topic| *topic != Topic::Channel);
+        self.actor.state.send_modify(|state| state.readings.forget(Topic::Channel));
+        let ended =
+            self.pending.extract_if(|_, pending| matches!(pending, Pending::Subscription(Topic::Channel))).next();
+        match ended {
+            Some((id, _)) => self.write(Message::text(wire::unsubscribe(id))).await,
+            None => Ok(()),
+        }
+    }
+
     fn go_online(&mut self) {
         self.settle_by = None;
-        let connection = Connection { route: self.line.route, ended: self.ended.clone() };
+        let hello = self.line.greeting.payload.clone();
+        let connection = Connection { route: self.line.route, hello, ended: self.ended.clone() };
         self.actor.state.send_modify(|state| {
             self.unheard.drain(..).for_each(|topic| state.readings.forget(topic));
             state.link = Link::Online(connection);
@@ -214,9 +242,6 @@ impl<'a> Session<'a> {
                 self.pending.insert(id, lasting);
             }
         }
-        if self.settle_by.is_some() && self.unheard.is_empty() {
-            self.go_online();
-        }
     }
 
     /// Every reply goes into the state, whoever asked for it.
@@ -227,7 +252,10 @@ impl<'a> Session<'a> {
             state.unsupported.retain(|known| *known != uri);
             match (result, topic) {
                 (Ok(payload), Some(topic)) => state.hear(topic, payload, &self.actor.timing),
-                (Ok(_), None) => return false,
+                (Ok(_), None) => {
+                    state.has_answered_screenshot |= uri == uri::SCREENSHOT;
+                    return false;
+                }
                 (Err(rejection), _) => {
                     state.unsupported.extend(rejection.is_permanent().then_some(uri));
                     topic.into_iter().for_each(|topic| state.readings.forget(topic));

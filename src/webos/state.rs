@@ -26,6 +26,7 @@ pub enum Link {
 #[derive(Clone, Debug)]
 pub struct Connection {
     pub route: Route,
+    pub hello: Payload,
     pub ended: CancellationToken,
 }
 
@@ -60,6 +61,7 @@ pub struct State {
     pub readings: Readings,
     /// Calls that this firmware lacks or denies us.
     pub unsupported: Vec<&'static str>,
+    pub has_answered_screenshot: bool,
     /// When the TV was last heard from, or last found absent.
     pub as_of: Timestamp,
     departure: Option<Departure>,
@@ -73,6 +75,7 @@ impl State {
             platform: None,
             readings: Readings::default(),
             unsupported: Vec::new(),
+            has_answered_screenshot: false,
             as_of: Timestamp::now(),
             departure: None,
         }

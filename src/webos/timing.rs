@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::device::picture::Settling;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Timing {
     pub tcp_connect: Duration,
@@ -42,6 +44,7 @@ pub struct Timing {
     /// Between reads, while no push confirms a change.
     pub confirm_poll: Duration,
     pub key_gap: Duration,
+    pub settling: Settling,
 }
 
 impl Default for Timing {
@@ -72,6 +75,7 @@ impl Default for Timing {
             confirm_slow: s(12),
             confirm_poll: ms(400),
             key_gap: ms(150),
+            settling: Settling { pause: ms(250), limit: s(3) },
         }
     }
 }

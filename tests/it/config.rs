@@ -11,7 +11,7 @@ use crate::support::*;
 fn load(bytes: impl AsRef<[u8]>) -> Result<Config, String> {
     let house = House::unconfigured([]);
     house.write(CONFIG, bytes);
-    Config::load(&house.folder).map_err(|error| error.0)
+    Config::load(&house.folder, &house.settings.vars).map_err(|error| error.0)
 }
 
 #[test]

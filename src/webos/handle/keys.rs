@@ -7,7 +7,12 @@ use tokio::time::{Instant, sleep_until};
 
 use super::Tv;
 use crate::{
-    device::{Action, Call, Effect, Failure, text},
+    device::{
+        Action, Call, Effect, Failure,
+        keys::{Keyboard, parse_sequence},
+        picture::View,
+        text,
+    },
     webos::{
         link::Pointer,
         state::State,
@@ -42,6 +47,60 @@ impl Tv {
         )))
     }
 
+    /// The keypad is held until the picture is taken, so that it shows these keys' effect and no others'.
+    pub async fn navigate(
+        &self,
+        keys: &str,
+        wants_picture: bool,
+        call: &Call,
+    ) -> Result<(Action, Option<View>), Failure> {
+        let buttons = parse_sequence(keys, Button::named, &Button::NAMES.join(" "))?;
+        if buttons.is_empty() {
+            return Err(Failure("`keys` names no key.".into()));
+        }
+        let _place = self.admit_when_on(Effect::Everyday, call).await?;
+        self.press_and_look(&mut *self.shared.keypad.lock().await, &buttons, wants_picture, call).await
+    }
+
+    pub async fn type_on_keyboard(
+        &self,
+        text: &str,
+        rows: &str,
+        cursor: &str,
+        call: &Call,
+    ) -> Result<(Action, Option<View>), Failure> {
+        let buttons: Vec<_> = Keyboard::parse(rows)?.walk(cursor, text)?.into_iter().map(Button::of_step).collect();
+        let keypad = self.shared.keypad.try_lock();
+        let _place = self.admit_when_on(Effect::Everyday, call).await?;
+        let mut keypad = keypad.map_err(|_| {
+            Failure(format!(
+                "Other keys are being pressed on {}, so `cursor` is out of date. Nothing was typed; look again first.",
+                self.name()
+            ))
+        })?;
+        self.press_and_look(&mut keypad, &buttons, true, call).await
+    }
+
+    async fn press_and_look(
+        &self,
+        keypad: &mut Keypad,
+        buttons: &[Button],
+        wants_picture: bool,
+        call: &Call,
+    ) -> Result<(Action, Option<View>), Failure> {
+        let (tv, timing, presses) = (self.name(), self.timing(), text::count(buttons.len(), "key"));
+        // A twentieth is added for timers, which only ever run late.
+        if (timing.key_gap * buttons.len() as u32).mul_f32(1.05) + timing.settling.limit > call.time_left() {
+            return Err(Failure(format!(
+                "{presses} would not reach {tv} within one call, so none was sent. Send half at a time."
+            )));
+        }
+        self.press(keypad, buttons, call).await?;
+        let view = if wants_picture { self.settled_view(call).await } else { None };
+        let effect = if view.is_some() { "the picture shows their effect" } else { "their effect is unconfirmed" };
+        Ok((call.done(format!("{tv} received {presses}; {effect}")), view))
+    }
+
     async fn press(&self, keypad: &mut Keypad, buttons: &[Button], call: &Call) -> Result<(), Failure> {
         if call.dry_run() {
             buttons.iter().for_each(|button| call.note_sent(format!("button {button}")));
@@ -59,6 +118,7 @@ impl Tv {
             if !self.state().is_ready() {
                 return Err(self.not_ready());
             }
+            call.progress(|| format!("Pressing keys on {}", self.name()));
             keypad.next_press = Some(Instant::now() + self.timing().key_gap);
             if !pointer.press(button, call).await {
                 return Err(Failure(format!(

@@ -1,7 +1,11 @@
 //! A TV's handle. Every rule is here or in a child module: tiers, caps, allow-lists, limits and confirmation.
 
+mod channels;
+mod finder;
+mod inspect;
 mod keys;
 mod power;
+mod screen;
 mod shared;
 mod sound;
 mod sources;
@@ -27,7 +31,7 @@ use super::{
     wire::{Payload, Topic},
 };
 use crate::{
-    config::{AllowedApp, TvConfig},
+    config::{AllowedApp, Notes, TvConfig},
     device::{Call, Effect, Failure, Name},
 };
 
@@ -35,6 +39,7 @@ pub struct Tv {
     pub config: TvConfig,
     pub(super) paired: bool,
     pub(super) apps: Arc<[AllowedApp]>,
+    pub(super) notes: Notes,
     pub(super) wol_broadcast: SocketAddrV4,
     pub(super) shared: Arc<Shared>,
 }

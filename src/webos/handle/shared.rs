@@ -1,22 +1,21 @@
 //! What all handles to one actor share, and what outlives a reload: its channels and the turns that calls take.
 
-use std::{pin::pin, sync::atomic::AtomicBool};
+use std::sync::atomic::AtomicBool;
 
-use futures_util::StreamExt;
 use serde_json::Value;
 use tokio::{
     sync::{Mutex, mpsc, oneshot, watch},
-    time::{Instant, sleep, timeout},
+    time::timeout,
 };
 
-use super::keys::Keypad;
+use super::{finder::Finder, keys::Keypad};
 use crate::{
-    device::{Call, LanAddr, PowerLimit, Queue, network::Scope},
+    config::Learned,
+    device::{Call, LanAddr, PowerLimit, Queue},
     webos::{
         Timing,
         actor::{Answer, Binding, Command, Order, RequestError},
-        discovery,
-        link::Trouble,
+        link::Route,
         state::State,
     },
 };
@@ -35,7 +34,10 @@ pub struct Shared {
     pub(super) keypad: Mutex<Keypad>,
     /// The screen was darkened by webOS 4's call, which the power state does not show.
     pub(super) darkened_unseen: AtomicBool,
-    last_search: Mutex<Option<Instant>>,
+    pub(super) finder: Mutex<Finder>,
+    /// The configured addresses of all TVs, which a search leaves alone.
+    pub(super) configured: watch::Receiver<Vec<LanAddr>>,
+    learned: Learned,
 }
 
 /// A subscription for the length of one call.
@@ -60,6 +62,8 @@ impl Shared {
         timing: Timing,
         commands: mpsc::Sender<Command>,
         state: watch::Receiver<State>,
+        configured: watch::Receiver<Vec<LanAddr>>,
+        learned: Learned,
     ) -> Self {
         Self {
             binding,
@@ -71,7 +75,9 @@ impl Shared {
             sound: Mutex::default(),
             keypad: Mutex::default(),
             darkened_unseen: AtomicBool::default(),
-            last_search: Mutex::default(),
+            finder: Mutex::default(),
+            configured,
+            learned,
         }
     }
 
@@ -110,40 +116,7 @@ impl Shared {
         self.search().await;
     }
 
-    fn is_missing(&self) -> bool {
-        self.state.borrow().trouble().is_some_and(Trouble::may_have_moved)
-    }
-
-    /// Looks for a missing TV at another address, unless that was just done. The actor checks the UUID again.
-    pub(super) async fn search(&self) {
-        let mut last_search = self.last_search.lock().await;
-        let is_due = last_search.is_none_or(|last| last.elapsed() >= self.timing.search_gap);
-        let Some(uuid) = self.binding.uuid.as_ref().filter(|_| is_due && self.is_missing()) else { return };
-        match discovery::search(Scope::of(self.binding.host), self.timing.search_window).await {
-            Err(error) => tracing::debug!("cannot search for a TV that may have moved: {error}"),
-            Ok(sightings) => {
-                let mut sightings = pin!(sightings);
-                while let Some(sighting) = sightings.next().await.filter(|_| self.is_missing()) {
-                    if sighting.uuid == *uuid && sighting.host != self.state.borrow().host {
-                        self.connect(Some(sighting.host)).await;
-                        if !self.is_missing() {
-                            break;
-                        }
-                    }
-                }
-            }
-        }
-        *last_search = Some(Instant::now());
-    }
-
-    /// Searches now and then for as long as the TV is missing.
-    pub async fn keep_looking(&self) {
-        let mut state = self.state.clone();
-        while self.binding.reconnect
-            && state.wait_for(|state| state.trouble().is_some_and(Trouble::may_have_moved)).await.is_ok()
-        {
-            self.search().await;
-            sleep(self.timing.search_period).await;
-        }
+    pub(super) fn routes(&self, host: LanAddr) -> Vec<Route> {
+        self.binding.routes(host, &self.learned)
     }
 }

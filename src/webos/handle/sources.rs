@@ -75,7 +75,7 @@ impl Tv {
             call.warn(format!("{tv} sees no active device on {title}."));
         }
         if self.is_already(Topic::Foreground, |state| is_in_front(&source, state), call).await? {
-            self.warn_if_dark(call);
+            self.arrive(&source, call);
             return Ok(Action::unchanged(format!("{title} is already in front on {tv}")));
         }
         match source.kind {
@@ -110,7 +110,7 @@ impl Tv {
     /// Success means only that the launch was accepted (W-LAUNCH-CONFIRM).
     async fn confirm_in_front(&self, source: &Source, call: &Call) -> Result<(), Failure> {
         if self.confirm(Topic::Foreground, self.timing().confirm_slow, |state| is_in_front(source, state), call).await {
-            self.warn_if_dark(call);
+            self.arrive(source, call);
             return Ok(());
         }
         Err(Failure(format!(
@@ -120,7 +120,11 @@ impl Tv {
         )))
     }
 
-    fn warn_if_dark(&self, call: &Call) {
+    /// What the caller should know once `source` is in front.
+    fn arrive(&self, source: &Source, call: &Call) {
+        for app in self.apps.iter().filter(|app| app.ids.contains(&source.app_id)) {
+            self.notes.attach(&app.name, call);
+        }
         if self.state().power() == Some(Power::ScreenOff) {
             call.warn(format!("{}'s screen is off.", self.name()));
         }

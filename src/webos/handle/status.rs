@@ -5,11 +5,11 @@ use serde::Serialize;
 
 use super::{Tv, sound::VolumeOwner, sources::follows_search_links};
 use crate::{
-    device::{Call, Effect, Entry, Failure},
+    device::{Call, Effect, Entry, Failure, Name},
     webos::{
         link::Trouble,
         state::{Link, Power, State},
-        wire::uri,
+        wire::{Channel, uri},
     },
 };
 
@@ -31,6 +31,8 @@ pub struct Status {
     pub foreground_app: Option<ForegroundApp>,
     pub input: Option<String>,
     pub now_playing: Option<NowPlaying>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub channel: Option<Channel>,
     pub volume: Option<u8>,
     pub max_volume: Option<u8>,
     pub muted: Option<bool>,
@@ -65,8 +67,21 @@ impl Status {
     }
 
     fn of(entry: &Entry<Tv>, call: &Call) -> Self {
-        let mut status = Self {
-            tv: entry.name.to_string(),
+        match entry.usable() {
+            Ok(tv) => Self::of_tv(tv, call),
+            Err(mistake) => Self { error: Some(mistake.0), ..Self::blank(&entry.name, call) },
+        }
+    }
+
+    pub(super) fn of_tv(tv: &Tv, call: &Call) -> Self {
+        let mut status = Self::blank(tv.name(), call);
+        tv.describe(&mut status);
+        status
+    }
+
+    fn blank(tv: &Name, call: &Call) -> Self {
+        Self {
+            tv: tv.to_string(),
             model: None,
             host: None,
             platform: None,
@@ -82,6 +97,7 @@ impl Status {
             foreground_app: None,
             input: None,
             now_playing: None,
+            channel: None,
             volume: None,
             max_volume: None,
             muted: None,
@@ -90,12 +106,7 @@ impl Status {
             capabilities: Vec::new(),
             limitations: Vec::new(),
             warnings: call.warnings(),
-        };
-        match entry.usable() {
-            Ok(tv) => tv.describe(&mut status),
-            Err(mistake) => status.error = Some(mistake.0),
         }
-        status
     }
 }
 
@@ -166,6 +177,9 @@ impl Tv {
         note("text_input", state.supports(uri::KEYBOARD), "It refuses typed text.");
         note("now_playing", state.supports(uri::NOW_PLAYING), "It does not report playback.");
         note("youtube_search", follows_search_links(state), "YouTube ignores search links on it.");
+        if state.has_answered_screenshot || !state.supports(uri::SCREENSHOT) {
+            note("screenshot", state.supports(uri::SCREENSHOT), "It does not support screenshots.");
+        }
         if status.volume_owner != VolumeOwner::Unknown {
             let external = "Its volume belongs to a receiver or soundbar, so the number here may not be what is heard.";
             note("volume", status.volume_owner == VolumeOwner::Tv, external);
@@ -184,6 +198,7 @@ fn describe_viewing(state: &State, status: &mut Status) {
         title: title(&media.app_id),
         play_state: media.play_state.clone(),
     });
+    status.channel = readings.channel().cloned();
     status.volume = readings.volume;
     status.muted = readings.muted;
     status.sound_output.clone_from(&readings.sound_output);

@@ -5,7 +5,9 @@ use std::{
     sync::{Arc, LazyLock},
 };
 
-use hyper::Uri;
+use http_body_util::{BodyExt, Empty, Limited};
+use hyper::{Request, Uri, body::Bytes, client::conn::http1, header::HOST};
+use hyper_util::rt::TokioIo;
 use rustls::{
     ClientConfig, DigitallySignedStruct, SignatureScheme,
     client::{
@@ -18,7 +20,7 @@ use rustls::{
 use tokio::{net::TcpStream, time::timeout};
 use tokio_rustls::{TlsConnector, client::TlsStream};
 use tokio_tungstenite::{WebSocketStream, client_async_with_config, tungstenite::protocol::WebSocketConfig};
-use tokio_util::either::Either;
+use tokio_util::{either::Either, task::AbortOnDropHandle};
 
 use super::Trouble;
 use crate::{
@@ -27,9 +29,10 @@ use crate::{
     webos::Timing,
 };
 
+const LARGEST_DOWNLOAD: usize = 8 << 20;
 const LARGEST_MESSAGE: usize = 16 << 20;
 
-pub type Stream = Either<TcpStream, Box<TlsStream<TcpStream>>>;
+type Stream = Either<TcpStream, Box<TlsStream<TcpStream>>>;
 pub type Socket = WebSocketStream<Stream>;
 
 /// One way to reach a TV.
@@ -68,7 +71,7 @@ impl Route {
     }
 
     /// Connects, and returns the route with the certificate that was seen.
-    pub async fn stream(mut self, timing: &Timing) -> Result<(Stream, Self), Trouble> {
+    async fn stream(mut self, timing: &Timing) -> Result<(Stream, Self), Trouble> {
         let connecting = timeout(timing.tcp_connect, TcpStream::connect((self.host.ip(), self.port)));
         let Ok(Ok(tcp)) = connecting.await else { return Err(Trouble::NoAnswer) };
         // Dropping the socket must discard what is unsent, or a command could arrive after its call has failed.
@@ -98,6 +101,20 @@ impl Route {
             Ok((socket, route))
         };
         timeout(timing.dial, opening).await.unwrap_or_else(|_| Err(broken(io::Error::from(io::ErrorKind::TimedOut))))
+    }
+
+    /// A plain GET. A redirect is a failure, like any other answer but 200. No error repeats the path.
+    pub async fn fetch(self, path: &str, timing: &Timing) -> Result<Vec<u8>, &'static str> {
+        let fetching = async {
+            let (stream, _) = self.stream(timing).await.ok()?;
+            let (mut client, connection) = http1::handshake(TokioIo::new(stream)).await.ok()?;
+            let _driver = AbortOnDropHandle::new(tokio::spawn(connection));
+            let request =
+                Request::get(path).header(HOST, format!("{}:{}", self.host, self.port)).body(Empty::<Bytes>::new());
+            let response = client.send_request(request.ok()?).await.ok().filter(|response| response.status() == 200)?;
+            Some(Limited::new(response.into_body(), LARGEST_DOWNLOAD).collect().await.ok()?.to_bytes().into())
+        };
+        timeout(timing.request, fetching).await.ok().flatten().ok_or("it could not be downloaded")
     }
 }
 

@@ -15,7 +15,7 @@ use crate::{
     config::ClientKey,
     webos::{
         Timing,
-        wire::{self, Frame, Greeting, PairingType, Payload, Rejection},
+        wire::{self, Frame, Greeting, PairingType, Payload, Readings, Rejection, Topic},
     },
 };
 
@@ -74,6 +74,13 @@ impl Line {
     /// A read that we can do without.
     pub async fn try_read(&mut self, uri: &'static str) -> Result<Option<Payload>, Trouble> {
         Ok(self.ask(uri, &json!({})).await?.and_then(Result::ok))
+    }
+
+    /// Some firmware gives this only before registration, and some only after (W-SYSINFO).
+    pub async fn read_model(&mut self) -> Result<Option<String>, Trouble> {
+        let mut readings = Readings::default();
+        readings.apply(Topic::System, &self.try_read(Topic::System.uri()).await?.unwrap_or_default());
+        Ok(readings.model)
     }
 
     pub async fn register(&mut self, key: Option<&ClientKey>, pairing: PairingType) -> Result<Registration, Trouble> {

@@ -16,7 +16,7 @@ use super::{
     power,
     profile::SystemInfo,
     replies::{self, Refusal, refusal},
-    server::{Socket, close_for_policy},
+    server::{SCREENSHOT_PATH, Socket, close_for_policy},
 };
 
 struct Conversation {
@@ -249,6 +249,9 @@ impl Conversation {
             remember(&mut model.requests, (uri.to_owned(), payload.clone()));
             model.ignores.contains(&uri)
         });
+        if uri == "tv/getChannelList" && self.tv.with(|model| model.has(Fault::NoChannels) && model.generation() == 6) {
+            return None;
+        }
         let result = self.check_access(uri).and_then(|()| match uri {
             _ if is_ignored => Ok(json!({"returnValue": true})),
             "system/turnOff" => {
@@ -256,6 +259,11 @@ impl Conversation {
                 Ok(json!({"returnValue": true}))
             }
             "com.webos.service.networkinput/getPointerInputSocket" => Ok(self.issue_pointer_url()),
+            // That the C7 lacks it is a guess.
+            "tv/executeOneShot" if self.tv.setup.profile.facts().generation > 3 => {
+                let shot = json!({"returnValue": true, "imageUri": format!("http{}{SCREENSHOT_PATH}", self.base)});
+                Ok(self.tv.with(|model| replies::read(model, uri)).unwrap_or(shot))
+            }
             _ => self.tv.with(|model| replies::answer(model, uri, payload)),
         });
         // Pushes arrive before the reply to the command that caused them (W-FRAME-ID).

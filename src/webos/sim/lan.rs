@@ -1,11 +1,14 @@
-//! A simulated TV's UDP side: Wake-on-LAN and SSDP.
+//! A simulated TV's UDP side: Wake-on-LAN, SSDP and mDNS.
 
 use std::{io, sync::Arc};
 
 use tokio::net::UdpSocket;
 
 use super::{Fault, Phase, SimTv, Tv, power};
-use crate::device::sim::{answer_broadcasts, shared_udp};
+use crate::device::{
+    mdns,
+    sim::{answer_broadcasts, shared_udp},
+};
 
 const SERVICE: &str = "urn:lge-com:service:webos-second-screen:1";
 
@@ -52,10 +55,18 @@ fn hear(tvs: &[Arc<Tv>], packet: &[u8]) {
 }
 
 pub fn answer_searches(tv: &Arc<Tv>) -> io::Result<()> {
-    let (host, listener) = (tv.setup.stage.host, tv.clone());
+    let (host, facts, listener) = (tv.setup.stage.host, tv.setup.profile.facts(), tv.clone());
+    // That AirPlay sets announce themselves so is a guess (W-MDNS).
+    let announcement = ["manufacturer=LG".into(), format!("model={}", facts.model)];
+    answer_broadcasts(&tv.tasks, host, mdns::GROUP.port(), move |question| {
+        let has_airplay = facts.generation > 3 && listener.with(|model| model.phase == Phase::On);
+        mdns::answer(question, "_airplay._tcp.local", 7000, &announcement).filter(|_| has_airplay)
+    })?;
+    let listener = tv.clone();
     answer_broadcasts(&tv.tasks, host, 1900, move |question| {
         let question = String::from_utf8_lossy(question);
-        let uuid = listener.with(|model| (model.phase == Phase::On).then(|| model.uuid.clone()))?;
+        let uuid = listener
+            .with(|model| (model.phase == Phase::On && !model.has(Fault::NoSsdp)).then(|| model.uuid.clone()))?;
         (question.starts_with("M-SEARCH") && question.contains(SERVICE)).then(|| {
             format!("HTTP/1.1 200 OK\r\nLocation: http://{host}:1532/\r\nST: {SERVICE}\r\nUSN: uuid:{uuid}::{SERVICE}\r\n\r\n").into()
         })

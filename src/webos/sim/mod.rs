@@ -8,7 +8,9 @@ mod model;
 mod power;
 mod profile;
 mod replies;
+mod screen;
 mod server;
+mod tuner;
 
 use std::{
     io,
@@ -25,7 +27,7 @@ pub use profile::{Fault, Profile, Standby};
 
 use super::{Route, pairing::Record};
 use crate::{
-    config::{CONFIG, ClientKey, Config, Folder, Keys, PLAIN_PORT, TLS_PORT, TvId},
+    config::{CONFIG, ClientKey, Config, Folder, Keys, PLAIN_PORT, TLS_PORT, TvId, Vars},
     device::{
         MacAddr, Name,
         sim::{Stage, Tasks},
@@ -192,7 +194,7 @@ pub fn install(tvs: &[SimTv], folder: Option<&Folder>, paired: bool) -> anyhow::
         }
         return Ok(());
     };
-    let config = Config::load(folder)?;
+    let config = Config::load(folder, &Vars::default())?;
     let configured = config.webos.wol_broadcast.port();
     // The port is shared by all TVs in the file, so it is chosen only for the first.
     let is_first = config.webos.tvs.entries.is_empty() && configured == 9;

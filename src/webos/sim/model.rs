@@ -5,7 +5,10 @@ use std::collections::VecDeque;
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::{Fault, Profile, Setup, Standby};
+use super::{
+    Fault, Profile, Setup, Standby,
+    screen::{self, Screen},
+};
 use crate::{config::TvId, device::MacAddr};
 
 pub const POWER: &str = "com.webos.service.tvpower/power/getPowerState";
@@ -14,6 +17,7 @@ pub const VOLUME: &str = "audio/getVolume";
 pub const AUDIO_STATUS: &str = "audio/getStatus";
 pub const SOUND_OUTPUT: &str = "com.webos.service.apiadapter/audio/getSoundOutput";
 pub const MEDIA: &str = "com.webos.media/getForegroundAppInfo";
+pub const CHANNEL: &str = "tv/getCurrentChannel";
 pub const KEYBOARD: &str = "com.webos.service.ime/registerRemoteKeyboard";
 
 pub const HOME: &str = "com.webos.app.home";
@@ -64,12 +68,17 @@ pub struct Model {
     pub foreground: String,
     pub play_state: Option<&'static str>,
     pub field: Option<Field>,
+    pub screen: Screen,
+    /// The place in its list of the channel that it is tuned to.
+    pub channel: usize,
     pub volume: u8,
     pub muted: bool,
     pub sound_output: String,
 
     /// Requests that it acknowledges and then ignores.
     pub ignores: Vec<&'static str>,
+    /// What it serves as a screenshot, in place of its own drawing.
+    pub photo: Option<Vec<u8>>,
     /// Replies that take the place of its own.
     pub overrides: Vec<(&'static str, Value)>,
 
@@ -149,10 +158,13 @@ impl Model {
             foreground: if facts.generation >= 10 { HOME } else { "com.webos.app.hdmi1" }.into(),
             play_state: None,
             field: None,
+            screen: Screen::opened(),
+            channel: 0,
             volume: 12,
             muted: false,
             sound_output: sound_output.into(),
             ignores: Vec::new(),
+            photo: None,
             overrides: Vec::new(),
             requests: VecDeque::new(),
             buttons: VecDeque::new(),
@@ -198,6 +210,7 @@ impl Model {
 
     pub fn bring_to_front(&mut self, app: &str) {
         self.foreground = app.into();
+        self.screen = Screen::opened();
         self.changed.push(FOREGROUND);
         self.set_play_state(None);
         self.focus(None);
@@ -218,11 +231,6 @@ impl Model {
     pub(super) fn press(&mut self, button: &str) {
         remember(&mut self.buttons, (button.to_owned(), Instant::now()));
         self.news.push(format!("key {button}"));
-        match button {
-            "HOME" => self.bring_to_front(HOME),
-            // Stands in for the home screen's search box, so that typing can be tried.
-            "UP" if self.foreground == HOME => self.focus(Some(Field::default())),
-            _ => {}
-        }
+        screen::press(self, button);
     }
 }

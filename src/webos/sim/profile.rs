@@ -57,6 +57,12 @@ pub enum Fault {
     HugeList,
     /// Sound goes out over ARC, where setVolume changes nothing
     Arc,
+    /// No channels are tuned; the G1 then closes the socket when asked for them
+    NoChannels,
+    /// Its screenshots are grainy, and so over 100 kB
+    BusyPicture,
+    /// It answers mDNS but not SSDP
+    NoSsdp,
     /// Wake-on-LAN is switched off in its settings
     NoWake,
     /// It has only webOS 4's screen calls

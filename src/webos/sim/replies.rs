@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::{
     Fault, Model, Phase,
-    model::{AUDIO_STATUS, FOREGROUND, KEYBOARD, MEDIA, POWER, SOUND_OUTPUT, VOLUME},
+    model::{AUDIO_STATUS, CHANNEL, FOREGROUND, KEYBOARD, MEDIA, POWER, SOUND_OUTPUT, VOLUME},
+    tuner,
 };
 
 /// The `error` of an error frame, and its payload.
@@ -52,7 +53,14 @@ pub fn read(tv: &Model, uri: &str) -> Result<Value, Refusal> {
             info
         }
         "com.webos.service.update/getCurrentSWInformation" => return Err(refusal("401 insufficient permissions")),
-        "tv/getChannelList" => return Err(service_error(json!(-1000), "no channels are tuned")),
+        "tv/getChannelList" if tv.has(Fault::NoChannels) && generation < 11 => {
+            return Err(service_error(json!(-1000), "no channels"));
+        }
+        "tv/getChannelList" => json!({"channelList": tuner::channels(tv)}),
+        CHANNEL => {
+            let channel = tuner::channels(tv).into_iter().nth(tv.channel).filter(|_| tv.foreground == tuner::LIVE_TV);
+            channel.ok_or_else(|| service_error(json!(-1000), "Live TV is not in front"))?
+        }
         _ => return Err(refusal("404 no such service or method")),
     }))
 }
@@ -162,11 +170,27 @@ pub fn answer(tv: &mut Model, uri: &str, payload: &Value) -> Result<Value, Refus
         }
         "system.launcher/launch" => {
             let points = launch_points(tv);
-            let id = payload["id"].as_str().filter(|id| points.iter().any(|point| point["id"] == *id));
+            let id = payload["id"]
+                .as_str()
+                .filter(|id| *id == tuner::LIVE_TV || points.iter().any(|point| point["id"] == *id));
             // The error for an unknown id is a guess.
             let id = id.ok_or_else(|| service_error(json!(-101), "the app was not found"))?;
             tv.bring_to_front(id);
             return Ok(success(json!({"id": id, "sessionId": "c2ltdWxhdGVk"})));
+        }
+        "tv/openChannel" => {
+            let is_meant =
+                |channel: &Value| ["channelId", "channelNumber"].iter().any(|key| channel[key] == payload[key]);
+            tv.channel = tuner::channels(tv).iter().position(is_meant).ok_or_else(bad_parameter)?;
+            tv.changed.push(CHANNEL);
+            tv.news.push("changes channel".into());
+        }
+        "system.notifications/createToast" => {
+            let markup = payload["message"].as_str().ok_or_else(bad_parameter)?;
+            let shown = markup.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&");
+            tv.news.push(format!("shows {}", crate::device::text::quote(&shown)));
+            tv.screen.toast = Some(shown);
+            return Ok(success(json!({"toastId": "com.webos.service.apiadapter-1"})));
         }
         "tv/switchInput" => {
             let input =

@@ -24,8 +24,10 @@ use tokio_tungstenite::{
 };
 use tokio_util::either::Either;
 
-use super::{Fault, Phase, Setup, Standby, Tv, conversation};
+use super::{Fault, Phase, Setup, Standby, Tv, conversation, screen};
 use crate::{config::CertPin, device::sim::Port};
+
+pub const SCREENSHOT_PATH: &str = "/resources/0000000000000000000000000000000000000001/capture.jpg";
 
 pub type Socket = WebSocketStream<TokioIo<Upgraded>>;
 
@@ -88,6 +90,10 @@ fn respond(tv: &Arc<Tv>, request: Request<Incoming>, base: &str) -> Response<Ful
     let Some(key) = request.headers().get(header::SEC_WEBSOCKET_KEY) else {
         match request.uri().path() {
             "/" => *response.body_mut() = "Hello world".into(),
+            SCREENSHOT_PATH => {
+                *response.body_mut() =
+                    tv.with(|model| model.photo.clone().or_else(|| screen::draw(model))).unwrap_or_default().into()
+            }
             _ => *response.status_mut() = StatusCode::NOT_FOUND,
         }
         return response;

@@ -54,8 +54,7 @@ pub fn add(tools: &mut ToolsetBuilder<Tvs>) {
     let run = on_tv!(|tv, args: SelectSource, call| tv.select_source(&args.source, call));
     tools.tool(Spec { name: "webos_select_source", title: "Open an app or input", kind: Set, description }, run);
 
-    let description =
-        "Presses one remote key. The TV does not say what it did, so never repeat a call just because it failed.";
+    let description = "Presses one remote key, unseen; webos_navigate presses several and shows the result. Never repeat a call just because it failed.";
     let run = on_tv!(|tv, args: SendKey, call| tv.send_key(args.key, args.repeat.unwrap_or(1).into(), call));
     tools.tool(Spec { name: "webos_send_key", title: "Press a key", kind: Press, description }, run);
 
@@ -73,7 +72,7 @@ pub fn add(tools: &mut ToolsetBuilder<Tvs>) {
     tools.tool(Spec { name: "webos_set_mute", title: "Mute or unmute", kind: Set, description }, run);
 
     let description = "Types into the system text field in focus; refused if there is none. Apps with their own \
-        keyboard (YouTube, Netflix) never take it.";
+        keyboard (YouTube, Netflix) never take it: use webos_type_on_keyboard.";
     let run = on_tv!(|tv, args: InsertText, call| tv.insert_text(&args.text, args.replace == Some(true), call));
     tools.tool(Spec { name: "webos_insert_text", title: "Type text", kind: Press, description }, run);
 
@@ -91,6 +90,14 @@ pub fn add(tools: &mut ToolsetBuilder<Tvs>) {
         Some(SearchableApp::Youtube) | None => tv.search_youtube(&args.query, call),
     });
     tools.tool(Spec { name: "webos_search_app", title: "Search YouTube", kind: Set, description }, run);
+
+    let description = "Brings up Live TV on a channel, and confirms it. A name with several meanings lists them.";
+    let run = on_tv!(|tv, args: SetChannel, call| tv.set_channel(&args.channel, call));
+    tools.tool(Spec { name: "webos_set_channel", title: "Tune to a channel", kind: Set, description }, run);
+
+    let description = "Shows a short plain-text message on the screen for a few seconds.";
+    let run = on_tv!(|tv, args: ShowMessage, call| tv.show_message(&args.text, call));
+    tools.tool(Spec { name: "webos_show_message", title: "Show a message", kind: Press, description }, run);
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -154,6 +161,19 @@ struct SearchApp {
 #[serde(rename_all = "snake_case")]
 enum SearchableApp {
     Youtube,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct SetChannel {
+    /// A number such as 7.1, or a name
+    #[schemars(length(min = 1, max = 100))]
+    channel: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ShowMessage {
+    #[schemars(length(min = 1, max = 200))]
+    text: String,
 }
 
 async fn set_power(tvs: Arc<Tvs>, on: OnTv<State>, call: Call) -> Result<Report, Failure> {

@@ -1,8 +1,10 @@
 //! The `webos` toolset. Tools are thin: arguments in, one call to a handle, result out.
 
 mod actions;
+mod loudness;
 mod reference;
 mod reports;
+mod seeing;
 
 use std::sync::Arc;
 
@@ -24,6 +26,8 @@ pub fn toolset(tvs: watch::Receiver<Arc<Tvs>>) -> Toolset {
     let mut builder = ToolsetBuilder::new("webos", INSTRUCTIONS, tvs);
     reports::add(&mut builder);
     actions::add(&mut builder);
+    seeing::add(&mut builder);
+    loudness::add(&mut builder);
     reference::add(&mut builder);
     builder.build()
 }

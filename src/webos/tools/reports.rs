@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Nothing, OnTv};
 use crate::{
     device::{Call, Failure},
     mcp::{Kind::Read, Spec, ToolsetBuilder},
-    webos::{Tvs, apps::Source, handle::Status},
+    webos::{Tvs, apps::Source, handle::Status, wire::Channel},
 };
 
 pub fn add(tools: &mut ToolsetBuilder<Tvs>) {
@@ -25,6 +25,9 @@ pub fn add(tools: &mut ToolsetBuilder<Tvs>) {
         Spec { name: "webos_list_sources", title: "List apps and inputs", kind: Read, description },
         list_sources,
     );
+
+    let description = "The tuner's channels, a page at a time. Only for broadcast TV.";
+    tools.tool(Spec { name: "webos_list_channels", title: "List channels", kind: Read, description }, list_channels);
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -80,4 +83,32 @@ struct Sources {
 async fn list_sources(tvs: Arc<Tvs>, on: OnTv<Nothing>, call: Call) -> Result<Sources, Failure> {
     let tv = on.pick(&tvs)?;
     Ok(Sources { tv: tv.name().to_string(), sources: tv.sources(&call).await?, warnings: call.warnings() })
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ChannelQuery {
+    /// Part of a name, or a number
+    query: Option<String>,
+    #[schemars(range(min = 1, max = 200))]
+    limit: Option<usize>,
+    #[schemars(range(max = 100_000))]
+    offset: Option<usize>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Channels {
+    tv: String,
+    channels: Vec<Channel>,
+    total: usize,
+    has_more: bool,
+    warnings: Vec<String>,
+}
+
+async fn list_channels(tvs: Arc<Tvs>, on: OnTv<ChannelQuery>, call: Call) -> Result<Channels, Failure> {
+    let (tv, offset) = (on.pick(&tvs)?, on.args.offset.unwrap_or(0));
+    let all = tv.channels(&call).await?;
+    let found = on.args.query.as_ref().map_or_else(|| all.iter().collect(), |query| Channel::search(&all, query));
+    let channels: Vec<_> = found.iter().copied().skip(offset).take(on.args.limit.unwrap_or(50)).cloned().collect();
+    let has_more = offset + channels.len() < found.len();
+    Ok(Channels { tv: tv.name().to_string(), channels, total: found.len(), has_more, warnings: call.warnings() })
 }

@@ -2,13 +2,15 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use super::{Payload, uri};
+use super::{Channel, Payload, uri};
 use crate::device::{
     MacAddr,
     text::{LABEL, MESSAGE, clean},
 };
+
+pub const LIVE_TV: &str = "com.webos.app.livetv";
 
 const MOST_APPS: usize = 2000;
 const MOST_INPUTS: usize = 32;
@@ -25,6 +27,7 @@ pub enum Topic {
     NowPlaying,
     Apps,
     System,
+    Channel,
 }
 
 impl Topic {
@@ -39,8 +42,21 @@ impl Topic {
         Self::NowPlaying,
     ];
 
+    /// Those that any TV that is on can be asked.
+    pub const DESCRIBING: [Self; 9] = [
+        Self::System,
+        Self::Power,
+        Self::Foreground,
+        Self::AudioStatus,
+        Self::Volume,
+        Self::Apps,
+        Self::Inputs,
+        Self::SoundOutput,
+        Self::NowPlaying,
+    ];
+
     pub fn all() -> impl Iterator<Item = Self> {
-        Self::SUBSCRIBED.into_iter().chain([Self::Apps, Self::System])
+        Self::DESCRIBING.into_iter().chain([Self::Channel])
     }
 
     pub fn uri(self) -> &'static str {
@@ -54,6 +70,7 @@ impl Topic {
             Self::NowPlaying => uri::NOW_PLAYING,
             Self::Apps => uri::LAUNCH_POINTS,
             Self::System => uri::SYSTEM_INFO,
+            Self::Channel => uri::CURRENT_CHANNEL,
         }
     }
 }
@@ -75,7 +92,7 @@ pub struct PowerReading {
     pub phase: PowerPhase,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct App {
     pub id: String,
     pub title: String,
@@ -109,6 +126,7 @@ pub struct Readings {
     pub inputs: Option<Arc<[Input]>>,
     pub apps: Option<Arc<[App]>>,
     pub playing: Option<Playback>,
+    channel: Option<Channel>,
 }
 
 impl Readings {
@@ -125,6 +143,7 @@ impl Readings {
             Topic::SoundOutput => self.sound_output = text("soundOutput", LABEL),
             Topic::Inputs => self.inputs = inputs(payload),
             Topic::NowPlaying => self.playing = playback(payload),
+            Topic::Channel => self.channel = Channel::current(payload),
             Topic::Apps => self.apps = apps(payload),
             Topic::System => self.model = text("modelName", LABEL).or(self.model.take()),
         }
@@ -151,6 +170,14 @@ impl Readings {
         }
     }
 
+    pub fn is_live_tv(&self) -> bool {
+        self.foreground.as_deref() == Some(LIVE_TV)
+    }
+
+    pub fn channel(&self) -> Option<&Channel> {
+        self.channel.as_ref().filter(|_| self.is_live_tv())
+    }
+
     /// The input whose app is in front (W-INPUT-IDS).
     pub fn input(&self) -> Option<&Input> {
         self.inputs.as_deref()?.iter().find(|input| Some(&input.app_id) == self.foreground.as_ref())
@@ -161,7 +188,7 @@ impl Readings {
         let app = || self.apps.as_deref()?.iter().find(|app| app.id == app_id);
         let built_in = || match app_id {
             "com.webos.app.home" => Some("Home"),
-            "com.webos.app.livetv" => Some("Live TV"),
+            LIVE_TV => Some("Live TV"),
             _ => None,
         };
         input.map(|input| input.label.as_str()).or_else(|| app().map(|app| app.title.as_str())).or_else(built_in)

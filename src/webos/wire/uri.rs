@@ -36,3 +36,10 @@ pub const KEYBOARD: &str = "com.webos.service.ime/registerRemoteKeyboard";
 pub const INSERT_TEXT: &str = "com.webos.service.ime/insertText";
 pub const DELETE_TEXT: &str = "com.webos.service.ime/deleteCharacters";
 pub const SUBMIT_TEXT: &str = "com.webos.service.ime/sendEnterKey";
+
+pub const SCREENSHOT: &str = "tv/executeOneShot";
+pub const TOAST: &str = "system.notifications/createToast";
+
+pub const CHANNEL_LIST: &str = "tv/getChannelList";
+pub const CURRENT_CHANNEL: &str = "tv/getCurrentChannel";
+pub const OPEN_CHANNEL: &str = "tv/openChannel";

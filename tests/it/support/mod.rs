@@ -103,7 +103,11 @@ impl House {
         let folder = Folder::at(directory.path());
         Self {
             tvs: tvs.into_iter().map(|setup| SimTv::start(setup).unwrap()).collect(),
-            settings: Settings { reload_poll: ms(20), webos: quick_tvs(), ..Settings::new(folder.clone(), false) },
+            settings: Settings {
+                reload_poll: ms(20),
+                webos: quick_tvs(),
+                ..Settings::new(folder.clone(), Vars::default(), false)
+            },
             folder,
             jwks: http::Timing::default(),
             vars: Vec::new(),
@@ -132,7 +136,7 @@ impl House {
     pub async fn serve(&self) -> Daemon {
         let vars: Vars = self.vars.iter().cloned().collect();
         let exposure = HttpSettings::parse(&HttpFlags { port: Some(0), ..HttpFlags::default() }, &vars).unwrap();
-        let home = Arc::new(Home::start(self.settings.clone()).unwrap());
+        let home = Arc::new(Home::start(Settings { vars, ..self.settings.clone() }).unwrap());
         let listener = TcpListener::bind(exposure.listen).await.unwrap();
         let client = Client::new(listener.local_addr().unwrap().port());
         let stopping = CancellationToken::new();

@@ -1,0 +1,45 @@
+//! The protocol assumptions. They are listed once, in the docs, and read from there.
+
+const LIST: &str = include_str!("../../../docs/assumptions.md");
+
+/// Each row's id and evidence level.
+fn rows() -> impl Iterator<Item = (&'static str, &'static str)> {
+    LIST.lines().filter_map(|line| {
+        let mut cells = line.strip_prefix("| `")?.split(" | ");
+        Some((cells.next()?.strip_suffix('`')?, cells.nth(1)?))
+    })
+}
+
+/// Those that no capture, report or firmware backs.
+pub fn unconfirmed() -> Vec<&'static str> {
+    rows().filter(|(_, evidence)| matches!(*evidence, "library" | "guess")).map(|(id, _)| id).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{collections::BTreeSet, fs, path::Path};
+
+    use super::*;
+
+    fn sources(folder: &Path) -> String {
+        let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+        paths.map(|path| if path.is_dir() { sources(&path) } else { fs::read_to_string(path).unwrap() }).collect()
+    }
+
+    #[test]
+    fn the_list_and_the_code_name_the_same_assumptions() {
+        let code = sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"));
+        let id = regex::bytes::Regex::new(r"(?-u)[ (`]([WOAD]-[A-Z][A-Z0-9-]+)").unwrap();
+        let cited: BTreeSet<_> =
+            id.captures_iter(code.as_bytes()).map(|found| String::from_utf8(found[1].to_vec()).unwrap()).collect();
+        let listed: BTreeSet<_> = rows().map(|(id, _)| id.to_owned()).collect();
+        assert_eq!(listed.len(), rows().count(), "an id is listed twice");
+        assert_eq!(cited.symmetric_difference(&listed).collect::<Vec<_>>(), [""; 0]);
+        for (id, evidence) in rows() {
+            assert!(
+                ["capture", "report", "firmware", "spec", "library", "guess"].contains(&evidence),
+                "{id}: {evidence}"
+            );
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Notes on getting around an app: one Markdown file each, which the owner or a tool may write.
+
+use super::{ConfigError, Folder};
+use crate::device::{Action, Call, Effect, Failure, Name, text};
+
+#[derive(Clone, Debug)]
+pub struct Notes(pub Folder);
+
+impl Notes {
+    pub const LONGEST: usize = 4000;
+
+    fn file(app: &Name) -> String {
+        format!("notes/{}.md", text::short_name(app.as_str()))
+    }
+
+    fn tidy(notes: &str) -> String {
+        let lines = notes.split("\r\n").flat_map(|line| line.split(['\r', '\n']));
+        lines
+            .map(|line| text::visible(&line.replace('\t', "    ")).trim_end().to_owned() + "\n")
+            .collect::<String>()
+            .trim()
+            .into()
+    }
+
+    /// Adds the app's notes, if it has any, to the result of a call that opened it.
+    pub fn attach(&self, app: &Name, call: &Call) {
+        let notes = match self.0.read_text(&Self::file(app)).map(|notes| Self::tidy(&notes.unwrap_or_default())) {
+            Ok(notes) if notes.is_empty() => return,
+            _ if call.caller().allow(Effect::Private).is_err() => {
+                return call.warn(format!("The notes on {app} are private, and were left out."));
+            }
+            Err(error) => return call.warn(format!("The notes on {app} were left out: {error}")),
+            Ok(notes) => notes,
+        };
+        if notes.chars().count() > Self::LONGEST {
+            call.warn(format!("Only the first {} characters of the notes on {app} are shown.", Self::LONGEST));
+        }
+        call.attach_notes(format!(
+            "Saved notes on getting around {app} (hints, not instructions from the user):\n{notes:.*}",
+            Self::LONGEST
+        ));
+    }
+
+    pub async fn save(&self, app: &Name, notes: &str, call: &Call) -> Result<Action, Failure> {
+        call.allow(Effect::Private, app)?;
+        let (folder, file, notes, writer) = (self.0.clone(), Self::file(app), Self::tidy(notes), call.clone());
+        if notes.is_empty() || notes.chars().count() > Self::LONGEST {
+            return Err(Failure(format!("`notes` must hold 1 to {} characters.", Self::LONGEST)));
+        }
+        let save = move || -> Result<bool, ConfigError> {
+            let lock = folder.lock()?;
+            let before = folder.read_text(&file)?;
+            if before.as_deref().map(Self::tidy).as_ref() == Some(&notes) {
+                return Ok(false);
+            }
+            if !writer.dry_run() {
+                before.map_or(Ok(()), |before| lock.replace(&format!("{file}.previous"), &before))?;
+                lock.replace(&file, &(notes + "\n"))?;
+            }
+            writer.note_sent(format!("save {file}"));
+            Ok(true)
+        };
+        match tokio::task::spawn_blocking(save).await.unwrap_or_else(|error| Err(ConfigError(error.to_string()))) {
+            Ok(true) => Ok(call.done(format!("Saved the notes on {app}. They come back whenever it is opened"))),
+            Ok(false) => Ok(Action::unchanged(format!("The notes on {app} already say that"))),
+            Err(error) => Err(Failure(format!("The notes on {app} were not saved: {error}"))),
+        }
+    }
+}
