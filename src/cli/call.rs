@@ -1,6 +1,10 @@
 //! `call`: one tool, through the same MCP layer that clients use.
 
-use std::{io::Write, sync::OnceLock};
+use std::{
+    io::Write,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use anyhow::bail;
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -46,19 +50,31 @@ impl ClientHandler for ShowsProgress {
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     let arguments = parse_arguments(&args.arguments)?;
-    let settings = Settings { on_demand: true, ..context.settings(args.dry_run)? };
-    let client = connect(settings, ToolsetName::Webos).await?;
+    let mut connector = Connector { settings: context.settings(args.dry_run)?, own: None };
     if args.tool == "tools" {
-        client.list_all_tools().await?.iter().for_each(|tool| terminal::say(&describe(tool)));
+        for toolset in ToolsetName::ALL {
+            let client = connector.connect(toolset).await?;
+            client.list_all_tools().await?.iter().for_each(|tool| terminal::say(&describe(tool)));
+        }
         return Ok(());
     }
+    let client = connector.connect(ToolsetName::of_tool(&args.tool).unwrap_or_default()).await?;
     let result = client.call_tool(CallToolRequestParams::new(args.tool).with_arguments(arguments)).await;
     client.service().0.get().inspect(|spinner| spinner.finish_and_clear());
-    match result {
+    let printed = match result {
         Ok(result) => print(result),
         Err(ServiceError::McpError(error)) => bail!(ConfigError(format!("{}; `call tools` lists them", error.message))),
         Err(error) => Err(error.into()),
+    };
+    if let Some(home) = connector.own.filter(|home| home.has_duties()) {
+        let _waiting = terminal::spinner(
+            "With no daemon, staying to finish the crawl or to watch the receivers' volume for a minute",
+        );
+        while home.has_duties() {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
     }
+    printed
 }
 
 /// Values stay text: the tool's schema says which are numbers.
@@ -74,22 +90,28 @@ fn parse_arguments(pairs: &[String]) -> Result<JsonObject, ConfigError> {
     Ok(arguments)
 }
 
-/// A client of the running daemon or, with none, of a home started in this process.
-async fn connect(
+/// Makes clients of the running daemon or, with none, of a home started in this process.
+struct Connector {
     settings: Settings,
-    toolset: ToolsetName,
-) -> anyhow::Result<RunningService<RoleClient, ShowsProgress>> {
-    let stream = match relay::connect(&settings, toolset).await? {
-        Some(relay) => Either::Left(relay),
-        None => {
-            let (home, (ours, theirs)) = (Home::start(settings)?, tokio::io::duplex(64 << 10));
-            tokio::spawn(async move {
-                relay::serve_stream(home.endpoint(toolset, Identity::Local, false), tokio::io::split(theirs)).await;
-            });
-            Either::Right(ours)
-        }
-    };
-    Ok(ShowsProgress::default().serve(tokio::io::split(stream)).await?)
+    own: Option<Arc<Home>>,
+}
+
+impl Connector {
+    async fn connect(&mut self, toolset: ToolsetName) -> anyhow::Result<RunningService<RoleClient, ShowsProgress>> {
+        let stream = match relay::connect(&self.settings, toolset).await? {
+            Some(relay) => Either::Left(relay),
+            None => {
+                let home = self.own.take().map_or_else(|| Home::start(self.settings.clone()).map(Arc::new), Ok)?;
+                let (ours, theirs) = tokio::io::duplex(64 << 10);
+                tokio::spawn(relay::serve_stream(
+                    self.own.insert(home).endpoint(toolset, Identity::Local, false),
+                    tokio::io::split(theirs),
+                ));
+                Either::Right(ours)
+            }
+        };
+        Ok(ShowsProgress::default().serve(tokio::io::split(stream)).await?)
+    }
 }
 
 fn describe(tool: &Tool) -> String {

@@ -1,13 +1,16 @@
 //! `demo`: a simulated home and the daemon, in one process and a temporary folder.
 
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering},
+};
 
 use super::{Context, serve, terminal};
 use crate::{
-    config::{ConfigError, Folder, HttpFlags, HttpSettings, Vars},
+    config::{Folder, HttpFlags, HttpSettings},
     device::sim::Stage,
-    home::Settings,
-    webos::sim::{self, Fault, Profile, Setup, SimTv},
+    home::{Settings, Tenure},
+    theater::sim::SimHome,
 };
 
 #[derive(clap::Args)]
@@ -19,32 +22,34 @@ pub struct Args {
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     // Only the port is taken from the environment, so a real installation's settings cannot expose the demo.
-    let vars: Vars = context.vars.text("MCP_HTTP_PORT")?.map(|port| ("MCP_HTTP_PORT", port)).into_iter().collect();
+    let vars = context.vars.only("MCP_HTTP_PORT");
     let exposure = HttpSettings::parse(&HttpFlags { port: args.port, ..HttpFlags::default() }, &vars)?;
     let directory = tempfile::Builder::new().prefix("webos-demo-").tempdir()?;
     let folder = Folder::at(directory.path());
 
-    let stage = Stage { speed: 5, narrator: Arc::new(terminal::say), ..Stage::default() };
-    let mut tvs = Vec::new();
-    for (name, profile, faults) in [
-        ("Den", Profile::G1, vec![]),
-        ("Bedroom", Profile::C7, vec![]),
-        ("Office", Profile::C5Webos25, vec![Fault::Arc]),
-    ] {
-        tvs.push(SimTv::start(Setup {
-            faults,
-            ..Setup::new(name.parse().map_err(ConfigError)?, profile, stage.clone())
-        })?);
-    }
-    sim::install(&tvs, Some(&folder), true)?;
+    let is_ready = Arc::new(AtomicBool::new(false));
+    let narrating = is_ready.clone();
+    let narrator = Arc::new(move |news: &str| {
+        if narrating.load(Ordering::Relaxed) {
+            terminal::say(news);
+        }
+    });
+    let stage = Stage { speed: 5, narrator, ..Stage::default() };
+    let _devices = SimHome::start(&folder, &stage)?;
 
     let command = terminal::command_on(&folder);
-    serve::daemon(Settings::new(folder, vars, context.vars.dry_run()?), exposure, |address| {
+    serve::daemon(Settings::new(folder, vars, context.vars.dry_run()?, Tenure::Daemon), exposure, |address| {
+        is_ready.store(true, Ordering::Relaxed);
         terminal::say(&format!(
-            "Three simulated TVs are on: Den, Bedroom, and Office, whose sound goes to a receiver.\n\n\
-             Add them to Claude Code:\n  claude mcp add --transport http webos-demo http://{address}/webos/mcp\n\n\
-             Or try a tool from another terminal:\n  {command} call webos_select_source tv=Den source=netflix\n\n\
-             What the TVs do is shown below. Ctrl-C stops the demo."
+            "A simulated home is running:\n  \
+             Den      a TV, the receiver Rack, a PS5, and a Shield with Plex; the scene \"movie night\"\n  \
+             Patio    Rack's second zone\n  \
+             Bedroom and Office have a TV each, and Study a receiver\n\n\
+             Add it to Claude Code, and ask for \"Netflix in the den\":\n  \
+             claude mcp add --transport http home-demo http://{address}/theater/mcp\n\
+             Each device's own tools are at http://{address}/webos/mcp, /onkyo/mcp and /androidtv/mcp.\n\n\
+             Or try a tool from another terminal:\n  {command} call room_watch room=Den source=netflix\n\n\
+             What the devices do is shown below. Ctrl-C stops the demo."
         ));
     })
     .await

@@ -1,12 +1,15 @@
 //! The command line: one module per subcommand, and the one mapping from errors to exit codes.
 
+mod androidtv;
 mod apps;
 mod call;
 mod capture;
 mod demo;
 mod discover;
+mod docs;
 mod doctor;
 mod env_file;
+mod onkyo;
 mod pair;
 mod remote;
 mod serve;
@@ -21,7 +24,7 @@ use tracing_appender::rolling::RollingFileAppender;
 
 use crate::{
     config::{ConfigError, Folder, Vars, make_private_folder},
-    home::Settings,
+    home::{Settings, Tenure},
     log::{self, redact::Redaction},
 };
 
@@ -33,7 +36,9 @@ Examples:
   mcp-server-webos doctor                                find out what is wrong
   mcp-server-webos serve --http                          run the daemon";
 
-/// Lets an MCP client such as Claude control LG webOS TVs. With no command, serves MCP over stdio.
+/// Lets an MCP client such as Claude control LG webOS TVs, Onkyo receivers and Android TVs.
+///
+/// With no command, serves MCP over stdio.
 #[derive(Parser)]
 #[command(version, args_override_self = true, after_help = EXAMPLES)]
 struct Cli {
@@ -77,6 +82,15 @@ enum Command {
     Apps(apps::Args),
     /// Print a TV's answers to read-only requests, redacted
     Capture(capture::Args),
+    /// Android TV devices
+    #[command(subcommand)]
+    Androidtv(androidtv::Command),
+    /// Onkyo, Integra and Pioneer receivers
+    #[command(subcommand)]
+    Onkyo(onkyo::Command),
+    /// The offline index of LG's developer docs
+    #[command(subcommand)]
+    Docs(docs::Command),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  mcp-server-webos completions bash > /etc/bash_completion.d/mcp-server-webos")]
     Completions { shell: clap_complete::Shell },
@@ -98,7 +112,7 @@ impl Context {
     }
 
     fn settings(&self, dry_run: bool) -> Result<Settings, ConfigError> {
-        Ok(Settings::new(self.folder()?, self.vars.clone(), dry_run | self.vars.dry_run()?))
+        Ok(Settings::new(self.folder()?, self.vars.clone(), dry_run | self.vars.dry_run()?, Tenure::Command))
     }
 }
 
@@ -150,7 +164,10 @@ async fn dispatch(command: Command, context: &Context) -> anyhow::Result<()> {
         Command::Pair(args) => pair::run(args, context).await,
         Command::Check => doctor::check(context).await,
         Command::Doctor(args) => doctor::run(args, context).await,
-        Command::Discover => discover::run().await,
+        Command::Discover => discover::run(context).await,
+        Command::Androidtv(command) => androidtv::run(command, context).await,
+        Command::Onkyo(command) => onkyo::run(command, context),
+        Command::Docs(command) => docs::run(command, context).await,
         Command::Apps(args) => apps::run(args, context).await,
         Command::Capture(args) => capture::run(args, context).await,
         Command::Call(args) => call::run(args, context).await,

@@ -12,7 +12,7 @@ pub struct Remote {
 
 impl Remote {
     pub fn new(settings: Settings) -> Self {
-        Self { settings: Settings { on_demand: true, ..settings }, own: None }
+        Self { settings, own: None }
     }
 
     /// `None` if no daemon is running.

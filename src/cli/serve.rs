@@ -11,11 +11,12 @@ use super::{Cli, Context, terminal};
 use crate::{
     config::{Config, ConfigError, HttpFlags, HttpSettings, Learned, Vars},
     home::{
-        Home, Settings, ToolsetName,
+        Home, Settings, Tenure, ToolsetName,
         relay::{self, Claim, ClaimError, Relay},
     },
     http,
     mcp::Identity,
+    theater,
 };
 
 #[derive(Default, PartialEq, clap::Args)]
@@ -38,7 +39,10 @@ pub struct Args {
     /// Read the devices but change nothing [env: WEBOS_DRY_RUN]
     #[arg(long)]
     dry_run: bool,
-    /// The toolset to serve over stdio [default: webos]
+    /// Crawl LG's docs again whenever the index is old [env: LG_DOCS_AUTO_REFRESH]
+    #[arg(long)]
+    auto_refresh: bool,
+    /// The toolset to serve over stdio [default: webos]; with --http, one to serve even if it is not configured
     #[arg(long, value_name = "NAME")]
     toolset: Option<ToolsetName>,
 }
@@ -61,11 +65,14 @@ pub fn service_flags(vars: &Vars) -> Result<HttpFlags, ConfigError> {
 }
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
-    let settings = context.settings(args.dry_run)?;
+    let tenure = if args.http { Tenure::Daemon } else { Tenure::Session };
+    let settings =
+        Settings { tenure, toolset: args.toolset, auto_refresh: args.auto_refresh, ..context.settings(args.dry_run)? };
     if args.http {
         let exposure = HttpSettings::parse(&args.flags, &context.vars)?;
         if args.check {
-            Config::load(&settings.folder, &context.vars)?.mistakes().for_each(|mistake| tracing::warn!("{mistake}"));
+            let config = Config::load(&settings.folder, &context.vars)?;
+            config.mistakes().chain(theater::mistakes(&config)).for_each(|mistake| tracing::warn!("{mistake}"));
             return Ok(Learned::load(&settings.folder).map(drop)?);
         }
         return if args.probe { http::probe(exposure.listen).await } else { daemon(settings, exposure, |_| {}).await };
@@ -111,7 +118,9 @@ pub async fn daemon(
         None => "for this machine only",
     };
     let mode = if home.settings.dry_run { ", as a dry run" } else { "" };
-    tracing::info!("serving http://{address}{} {guard}{mode}, from {folder}", exposure.path);
+    let others = ToolsetName::ALL.into_iter().skip(1).filter(|toolset| home.serves(*toolset));
+    let others: String = others.map(|toolset| format!(", /{}/mcp", toolset.name())).collect();
+    tracing::info!("serving http://{address}{}{others} {guard}{mode}, from {folder}", exposure.path);
     listening(address);
     let serving = tokio::spawn(http::serve(listener, router, stopping.clone()));
     stop.await;

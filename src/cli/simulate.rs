@@ -2,69 +2,114 @@
 
 use std::{path::PathBuf, sync::Arc};
 
-use clap::ValueEnum;
+use clap::{ValueEnum, builder::PossibleValuesParser};
 
 use super::terminal;
 use crate::{
+    androidtv::sim::{self as android, SimStreamer},
     config::{ConfigError, Folder},
-    device::{LanAddr, sim::Stage},
-    webos::sim::{self, Fault, Profile, Setup, SimTv, Standby},
+    device::{LanAddr, Name, sim::Stage},
+    onkyo::sim::{self as onkyo, SimReceiver},
+    webos::sim::{self as webos, SimTv},
 };
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  mcp-server-webos simulate --profile g1 --config-dir /tmp/sim --paired\n  \
-    mcp-server-webos simulate --profile c7 --host 127.0.0.2 --standby stays --fault hung-upgrade")]
+#[command(
+    after_help = "Examples:\n  mcp-server-webos simulate --profile g1,tx-rz50,shield --config-dir /tmp/sim --paired\n  \
+    mcp-server-webos simulate --profile c7 --host 127.0.0.2 --standby stays --fault hung-upgrade"
+)]
 pub struct Args {
-    /// The model to simulate; may be repeated
-    #[arg(long, required = true, value_delimiter = ',')]
-    profile: Vec<Profile>,
+    /// The models to simulate; may be repeated
+    #[arg(long, required = true, value_delimiter = ',', value_parser = any_of::<webos::Profile, onkyo::Profile, android::Profile>())]
+    profile: Vec<String>,
     /// Add the devices to config.json in this folder
     #[arg(long, visible_alias = "write-config", value_name = "DIR")]
     config_dir: Option<PathBuf>,
-    /// Also save their keys, as if `pair` had been run
+    /// Also save their keys, as if they had been paired
     #[arg(long, requires = "config_dir")]
     paired: bool,
     /// Take the real ports on this loopback address, instead of free ports on 127.0.0.1
     #[arg(long, value_name = "IP")]
     host: Option<LanAddr>,
-    /// Something that goes wrong; may be repeated
-    #[arg(long, value_delimiter = ',')]
-    fault: Vec<Fault>,
+    /// Something that goes wrong with each device that it applies to; may be repeated
+    #[arg(long, value_delimiter = ',', value_parser = any_of::<webos::Fault, onkyo::Fault, android::Fault>())]
+    fault: Vec<String>,
     /// What a TV does when turned off, instead of what its model does
     #[arg(long)]
-    standby: Option<Standby>,
-    /// Wake and shut down this many times faster than real devices
-    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1000))]
+    standby: Option<webos::Standby>,
+    /// Wake, warm up and answer this many times faster than real devices
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=100_000))]
     speed: u32,
 }
 
+fn any_of<A: ValueEnum, B: ValueEnum, C: ValueEnum>() -> PossibleValuesParser {
+    let (a, b) = (
+        A::value_variants().iter().filter_map(A::to_possible_value),
+        B::value_variants().iter().filter_map(B::to_possible_value),
+    );
+    PossibleValuesParser::new(a.chain(b).chain(C::value_variants().iter().filter_map(C::to_possible_value)))
+}
+
+impl Args {
+    fn faults<F: ValueEnum>(&self) -> Vec<F> {
+        self.fault.iter().filter_map(|fault| F::from_str(fault, false).ok()).collect()
+    }
+}
+
 pub async fn run(args: Args) -> anyhow::Result<()> {
-    let stop = terminal::stop_signal()?;
-    let host = args.host.unwrap_or(LanAddr::LOCALHOST);
-    if !host.ip().is_loopback() || (args.host.is_some() && args.profile.len() > 1) {
-        return Err(ConfigError("--host takes a loopback address, such as 127.0.0.2, for one TV".into()).into());
+    let (stop, host) = (terminal::stop_signal()?, args.host.unwrap_or(LanAddr::LOCALHOST));
+    if !host.ip().is_loopback() {
+        return Err(ConfigError("--host takes a loopback address, such as 127.0.0.2".into()).into());
     }
     let stage = Stage { host, real_ports: args.host.is_some(), speed: args.speed, narrator: Arc::new(terminal::say) };
-    let mut tvs = Vec::new();
-    for (index, &profile) in args.profile.iter().enumerate() {
-        let name = profile.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default();
-        let name = match args.profile[..index].iter().filter(|earlier| **earlier == profile).count() {
-            0 => name,
-            earlier => format!("{name}-{}", earlier + 1),
+    let folder = args.config_dir.as_ref().map(Folder::at);
+    let program = folder.as_ref().map_or(env!("CARGO_PKG_NAME").into(), terminal::command_on);
+    let (mut tvs, mut receivers, mut streamers) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, model) in args.profile.iter().enumerate() {
+        let earlier = args.profile[..index].iter().filter(|earlier| *earlier == model).count();
+        let (name, stage) = (
+            Name::fixed(&if earlier == 0 { model.clone() } else { format!("{model}-{}", earlier + 1) }),
+            stage.clone(),
+        );
+        let (port, to_pair) = if let Ok(profile) = ValueEnum::from_str(model, false) {
+            let tv = SimTv::start(webos::Setup {
+                faults: args.faults(),
+                standby: args.standby,
+                ..webos::Setup::new(name.clone(), profile, stage)
+            })?;
+            let port = tvs.push_mut(tv).record().route.port;
+            (port, Some(format!("pair --host {host} --port {port} --name {name}")))
+        } else if let Ok(profile) = ValueEnum::from_str(model, false) {
+            let receiver = receivers.push_mut(SimReceiver::start(onkyo::Setup {
+                name: name.clone(),
+                profile,
+                faults: args.faults(),
+                stage,
+            })?);
+            folder.iter().try_for_each(|folder| receiver.install(folder))?;
+            (receiver.address.port(), None)
+        } else {
+            let profile = ValueEnum::from_str(model, false).map_err(ConfigError)?;
+            let streamer = streamers.push_mut(SimStreamer::start(android::Setup {
+                name: name.clone(),
+                profile,
+                faults: args.faults(),
+                stage,
+            })?);
+            folder.iter().try_for_each(|folder| streamer.install(folder, args.paired))?;
+            let code = streamer.with(|model| model.pairing_code.clone());
+            let wireless = streamer
+                .pairing_port
+                .map(|port| format!("androidtv pair --host {host} --port {port} --name {name}   # the code is {code}"));
+            (streamer.address.port(), wireless.or_else(|| Some(format!("call tv_connect tv={name}"))))
         };
-        let setup = Setup::new(name.parse().map_err(ConfigError)?, profile, stage.clone());
-        tvs.push(SimTv::start(Setup { faults: args.fault.clone(), standby: args.standby, ..setup })?);
+        terminal::say(&format!("{name} is at {host}:{port}"));
+        to_pair
+            .filter(|_| !args.paired)
+            .into_iter()
+            .for_each(|command| terminal::say(&format!("  {program} {command}")));
     }
-    let folder = args.config_dir.map(Folder::at);
-    sim::install(&tvs, folder.as_ref(), args.paired)?;
-    for tv in tvs.iter().map(SimTv::record) {
-        let (name, port) = (&tv.name, tv.route.port);
-        terminal::say(&format!("{name}: a simulated {} at {host}:{port}", tv.model.unwrap_or_default()));
-        if !args.paired {
-            let program = folder.as_ref().map_or(env!("CARGO_PKG_NAME").into(), terminal::command_on);
-            terminal::say(&format!("  {program} pair --host {host} --port {port} --name {name}"));
-        }
-    }
+    webos::install(&tvs, folder.as_ref(), args.paired)?;
     terminal::say("Ready. Ctrl-C stops it.");
     stop.await;
     Ok(())

@@ -4,8 +4,13 @@ use std::{ops::RangeInclusive, str::FromStr};
 
 use serde_json::Value;
 
-use super::{Object, json::is_comment};
-use crate::device::text::{list, quote};
+use super::{Object, entries::MOST_DEVICES, json::is_comment};
+use crate::device::{
+    Name,
+    text::{list, quote},
+};
+
+const MOST_NAMES: usize = 2000;
 
 /// A getter returns `None` for a field that is absent, null or wrong; [`Fields::finish`] reports the wrong ones.
 pub struct Fields<'a> {
@@ -45,21 +50,45 @@ impl<'a> Fields<'a> {
         items.map_or(&[], Vec::as_slice)
     }
 
+    /// A list of devices or rooms.
+    pub fn entries(&mut self, key: &'static str) -> &'a [Value] {
+        let listed = self.array(key);
+        if listed.len() > MOST_DEVICES {
+            self.complain(key, format!("lists {} entries, and the limit is {MOST_DEVICES}", listed.len()));
+        }
+        listed
+    }
+
     pub fn parsed_list<T: FromStr<Err: ToString>>(&mut self, key: &'static str) -> Vec<T> {
         let items = self.array(key).iter();
         items.filter_map(|item| parse_text(item).map_err(|problem| self.complain(key, problem)).ok()).collect()
     }
 
-    /// The members of an object whose keys the owner chooses, without its comments.
-    pub fn members(&mut self, key: &'static str) -> Vec<(&'a String, &'a Value)> {
-        let object = self.get(key, as_object);
-        object.into_iter().flatten().filter(|(key, _)| !is_comment(key)).collect()
+    /// The members of an object whose keys are names that the owner chooses.
+    pub fn named<T>(
+        &mut self,
+        key: &'static str,
+        mut read: impl FnMut(&'a Value) -> Result<T, String>,
+    ) -> Vec<(Name, T)> {
+        let mut members: Vec<(Name, T)> = Vec::new();
+        for (spelt, value) in self.get(key, as_object).into_iter().flatten().filter(|(spelt, _)| !is_comment(spelt)) {
+            let member = spelt.parse().and_then(|name| match members.iter().any(|(taken, _)| *taken == name) {
+                true => Err("is named twice".into()),
+                false if members.len() == MOST_NAMES => Err(format!("is past the limit of {MOST_NAMES}")),
+                false => Ok((name, read(value)?)),
+            });
+            match member {
+                Ok(member) => members.push(member),
+                Err(problem) => self.complain(key, format!("{}: {problem}", quote(spelt))),
+            }
+        }
+        members
     }
 
     pub fn number<T: TryFrom<u64>>(&mut self, key: &'static str, range: RangeInclusive<u64>) -> Option<T> {
         self.get(key, |value| {
-            let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
-            let whole = number.filter(|number| number.fract() == 0.0 && *number >= 0.0).map(|number| number as u64);
+            let whole =
+                decimal(value, 0.0..=f64::MAX).ok().filter(|number| number.fract() == 0.0).map(|number| number as u64);
             let fitting = whole.filter(|number| range.contains(number)).and_then(|number| T::try_from(number).ok());
             fitting.ok_or_else(|| format!("must be a whole number from {} to {}", range.start(), range.end()))
         })
@@ -85,4 +114,11 @@ pub fn as_object(value: &Value) -> Result<&Object, String> {
 
 pub fn parse_text<T: FromStr<Err: ToString>>(value: &Value) -> Result<T, String> {
     value.as_str().ok_or("must be text, in quotes")?.trim().parse().map_err(|error: T::Err| error.to_string())
+}
+
+pub fn decimal(value: &Value, range: RangeInclusive<f64>) -> Result<f64, String> {
+    let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
+    number
+        .filter(|number| range.contains(number))
+        .ok_or_else(|| format!("must be a number from {} to {}", range.start(), range.end()))
 }

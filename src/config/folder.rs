@@ -29,8 +29,7 @@ impl Folder {
     }
 
     pub fn locate(vars: &Vars) -> Result<Self, ConfigError> {
-        let base = || vars.path("XDG_CONFIG_HOME").or_else(|| Some(vars.path("HOME")?.join(".config")));
-        let path = vars.path("WEBOS_CONFIG_DIR").or_else(|| Some(base()?.join("mcp-server-webos")));
+        let path = vars.path("WEBOS_CONFIG_DIR").or_else(|| Some(vars.config_home()?.join("mcp-server-webos")));
         path.map(Self::at).ok_or_else(|| ConfigError("there is no config folder; set WEBOS_CONFIG_DIR or HOME".into()))
     }
 
@@ -138,7 +137,7 @@ pub fn make_private_folder(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
-pub(super) fn read_text(path: &Path) -> Result<Option<String>, ConfigError> {
+pub fn read_text(path: &Path) -> Result<Option<String>, ConfigError> {
     let mut bytes = Vec::new();
     match File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)) {
         Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => Ok(None),

@@ -115,8 +115,10 @@ fn path(flags: &HttpFlags, vars: &Vars) -> Result<String, ConfigError> {
     let path = given.trim_end_matches('/');
     let problem = if !given.starts_with('/') {
         "must start with /"
-    } else if path == "/healthz" {
+    } else if path.ends_with("/healthz") {
         "is where the health check is served"
+    } else if ["/theater/mcp", "/onkyo/mcp", "/androidtv/mcp", "/docs/mcp"].contains(&path) {
+        "is another toolset's"
     } else if !path.chars().all(|c| c.is_ascii_alphanumeric() || "/-_.~".contains(c)) {
         "may hold only letters, digits and / - _ . ~"
     } else {

@@ -54,6 +54,16 @@ struct Memory {
     tvs: BTreeMap<String, TvMemory>,
     #[serde(skip_serializing_if = "Option::is_none")]
     calibration: Option<Calibration>,
+    /// By the configured `host:port`.
+    adb_ports: BTreeMap<String, u16>,
+    timers: Vec<Timer>,
+}
+
+/// When a room, or "all", is to be turned off.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Timer {
+    pub room: String,
+    pub due: jiff::Timestamp,
 }
 
 /// The file, and a copy in memory.
@@ -81,14 +91,38 @@ impl Learned {
         self.memory().tvs.get(tv.as_str()).cloned().unwrap_or_default()
     }
 
+    pub async fn update(&self, tv: &TvId, change: impl Fn(&mut TvMemory) + Send + 'static) {
+        let uuid = tv.to_string();
+        self.learn(move |memory| {
+            let mut changed = memory.tvs.remove(&uuid).unwrap_or_default();
+            change(&mut changed);
+            memory.tvs.extend((changed != TvMemory::default()).then(|| (uuid.clone(), changed)));
+        })
+        .await;
+    }
+
+    pub fn adb_port(&self, host: LanAddr, configured: u16) -> u16 {
+        self.memory().adb_ports.get(&format!("{host}:{configured}")).copied().unwrap_or(configured)
+    }
+
+    pub async fn move_adb_port(&self, host: LanAddr, configured: u16, port: u16) {
+        self.learn(move |memory| memory.adb_ports.extend([(format!("{host}:{configured}"), port)])).await;
+    }
+
+    pub fn timers(&self) -> Vec<Timer> {
+        self.memory().timers.clone()
+    }
+
+    pub async fn change_timers(&self, change: impl Fn(&mut Vec<Timer>) + Send + 'static) -> Result<(), ConfigError> {
+        self.save(move |memory| change(&mut memory.timers)).await
+    }
+
     /// Holds in memory even if the disk does not take it.
-    pub async fn update(&self, tv: &TvId, change: impl Fn(&mut TvMemory) + Clone + Send + 'static) {
-        let (before, uuid) = (self.tv(tv), tv.to_string());
-        let change = move |memory: &mut Memory| change(memory.tvs.entry(uuid.clone()).or_default());
+    async fn learn(&self, change: impl Fn(&mut Memory) + Send + 'static) {
+        let before = self.memory().clone();
         change(&mut self.memory());
-        if self.tv(tv) != before
-            && let Err(error) = self.save(change).await
-        {
+        let has_changed = *self.memory() != before;
+        if has_changed && let Err(error) = self.save(change).await {
             tracing::warn!("{error}; what was learned holds only until a restart");
         }
     }

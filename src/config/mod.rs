@@ -1,5 +1,8 @@
 //! Files and variables, parsed once into checked types, and saved without losing anything.
 
+mod androidtv;
+mod docs;
+mod entries;
 mod fields;
 mod folder;
 mod http;
@@ -8,24 +11,31 @@ mod keys;
 mod learned;
 mod microphone;
 mod notes;
+mod onkyo;
+mod rooms;
 mod tvs;
 mod vars;
 
 use std::path::Path;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
-pub use folder::{CONFIG, Folder, KEYS, STATE, Stamp, make_private_folder};
+pub use androidtv::{ADB_PORT, AndroidConfig, Package, StreamerConfig};
+pub use docs::DocsConfig;
+pub use folder::{CONFIG, Folder, KEYS, STATE, Stamp, make_private_folder, read_text};
 pub use http::{AccessSettings, HttpFlags, HttpSettings, PublicHost};
 pub use keys::{ClientKey, Keys};
-pub use learned::{Calibration, Learned, Moved, TvMemory};
+pub use learned::{Calibration, Learned, Moved, Timer, TvMemory};
 pub use microphone::MicrophoneConfig;
 pub use notes::Notes;
+pub use onkyo::{EISCP_PORT, OnkyoConfig, ReceiverConfig, Zone};
+pub use rooms::{RoomConfig, SceneConfig, SourceConfig};
 pub use tvs::{AllowedApp, CertPin, PLAIN_PORT, TLS_PORT, TvConfig, TvId, VolumeOwnerSetting, WebosConfig};
 pub use vars::{Vars, read_env_file};
 
-use crate::device::Failure;
-use fields::Fields;
+use crate::device::{Failure, Roster, fold};
+use entries::MOST_DEVICES;
+use fields::{Fields, as_object};
 
 pub type Object = Map<String, Value>;
 
@@ -45,6 +55,10 @@ impl ConfigError {
 pub struct Config {
     pub webos: WebosConfig,
     pub keys: Keys,
+    pub rooms: Roster<RoomConfig>,
+    pub docs: DocsConfig,
+    pub onkyo: OnkyoConfig,
+    pub androidtv: AndroidConfig,
     pub microphone: Option<MicrophoneConfig>,
 }
 
@@ -55,22 +69,53 @@ impl Config {
     }
 
     /// Checks the contents of a config.json that is, or is about to be, at `file`. The result has no keys.
-    pub fn parse(root: &Object, file: &Path, _vars: &Vars) -> Result<Self, ConfigError> {
+    pub fn parse(root: &Object, file: &Path, vars: &Vars) -> Result<Self, ConfigError> {
         let mut fields = Fields::new(root);
         let config = Self {
             webos: WebosConfig::parse(&mut fields, file),
             keys: Keys::default(),
+            onkyo: OnkyoConfig::parse(fields.get("onkyo", as_object), file, vars)?,
+            androidtv: AndroidConfig::parse(fields.get("androidtv", as_object), file, vars)?,
+            rooms: rooms::parse(&mut fields, file),
+            docs: DocsConfig::parse(fields.get("docs", as_object), file, vars)?,
             microphone: fields.get("microphone", MicrophoneConfig::parse),
         };
+        if config.devices() > MOST_DEVICES {
+            return Err(ConfigError::in_file(
+                file,
+                format!("lists {} devices, and the limit is {MOST_DEVICES}", config.devices()),
+            ));
+        }
         fields.finish(config).map_err(|problem| ConfigError::in_file(file, problem))
     }
 
-    /// One for each entry that is disabled.
+    /// One for each device that is disabled.
     pub fn mistakes(&self) -> impl Iterator<Item = Failure> {
-        self.webos.tvs.mistakes()
+        self.webos.tvs.mistakes().chain(self.onkyo.receivers.mistakes()).chain(self.androidtv.devices.mistakes())
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.webos.tvs.entries.is_empty()
+    pub fn devices(&self) -> usize {
+        self.webos.tvs.entries.len() + self.onkyo.receivers.entries.len() + self.androidtv.devices.entries.len()
     }
+}
+
+/// Adds `entry` to a section's list, or updates the entry there that has its name and address.
+pub fn upsert_entry(root: &mut Object, section: &str, list: &str, entry: Value) -> Result<(), ConfigError> {
+    let misshapen = || ConfigError(format!("\"{section}\" in config.json is not an object with a list \"{list}\""));
+    let section = root.entry(section).or_insert(json!({})).as_object_mut().ok_or_else(misshapen)?;
+    let listed = section.entry(list).or_insert(json!([])).as_array_mut().ok_or_else(misshapen)?;
+    let name = |entry: &Value| entry["name"].as_str().map(fold);
+    match listed.iter_mut().find(|known| name(known) == name(&entry)).and_then(Value::as_object_mut) {
+        Some(known) if known.get("host") == entry.get("host") => {
+            known.extend(entry.as_object().cloned().unwrap_or_default())
+        }
+        Some(_) => {
+            return Err(ConfigError(format!(
+                "{} already names a device at another address; choose another name",
+                entry["name"]
+            )));
+        }
+        None => listed.push(entry),
+    }
+    Ok(())
 }

@@ -10,13 +10,15 @@ use std::{
 use aws_lc_rs::digest::{SHA256, digest};
 use serde_json::Value;
 
-use super::fields::{Fields, as_object, parse_text};
-use crate::device::{Entry, Family, LanAddr, MacAddr, Name, Roster, text};
+use super::{
+    entries::{Label, Place},
+    fields::{Fields, parse_text},
+};
+use crate::device::{Family, LanAddr, MacAddr, Name, Roster, text};
 
 pub const PLAIN_PORT: u16 = 3000;
 pub const TLS_PORT: u16 = 3001;
 
-const MOST_DEVICES: usize = 256;
 const DEFAULT_MAX_VOLUME: u8 = 40;
 
 const DEFAULT_APPS: [(&str, &[&str]); 7] = [
@@ -68,21 +70,16 @@ pub struct TvConfig {
 impl WebosConfig {
     pub(super) fn parse(root: &mut Fields<'_>, file: &Path) -> Self {
         let max_volume = root.number("max_volume", 0..=100).unwrap_or(DEFAULT_MAX_VOLUME);
-        let listed = root.array("tvs");
-        if listed.len() > MOST_DEVICES {
-            root.complain("tvs", format!("lists {} devices, and the limit is {MOST_DEVICES}", listed.len()));
-        }
-        let mut entries = Vec::new();
-        for value in listed.iter().take(MOST_DEVICES) {
-            entries.push(parse_entry(value, &entries, max_volume, file));
-        }
+        let place = Place { file, list: "tvs", family: &TVS };
+        let tvs = place
+            .parse(root.entries("tvs"), |fields, unnamed, earlier| read_entry(fields, unnamed, earlier, max_volume));
         let broadcast = root.get("wol_broadcast", |value| match value.as_str().map(str::trim) {
             Some("255.255.255.255") => Ok(Ipv4Addr::BROADCAST),
             _ => parse_text(value).map(LanAddr::ip),
         });
         let port = root.number("wol_port", 1..=65535).unwrap_or(9);
         Self {
-            tvs: Roster { family: &TVS, entries },
+            tvs,
             apps: parse_apps(root),
             wol_broadcast: SocketAddrV4::new(broadcast.unwrap_or(Ipv4Addr::BROADCAST), port),
         }
@@ -95,49 +92,27 @@ fn parse_apps(root: &mut Fields<'_>) -> Vec<AllowedApp> {
         Some(AllowedApp { name: name.parse().ok()?, ids: ids.iter().map(|&id| id.to_owned()).collect() })
     });
     let mut apps: Vec<_> = defaults.collect();
-    let mut named: Vec<Name> = Vec::new();
-    for (spelt, id) in root.members("apps") {
-        let app = spelt.parse::<Name>().and_then(|name| match id.as_str().map(str::trim) {
-            _ if named.contains(&name) => Err("is named twice".into()),
-            Some(id) if !id.is_empty() && text::is_one_line(id) => Ok((name, Some(id))),
-            None if id.is_null() => Ok((name, None)),
-            _ => Err("needs an app id in quotes, or null to remove a default".into()),
-        });
-        match app {
-            Ok((name, id)) => {
-                apps.retain(|app| app.name != name);
-                apps.extend(id.map(|id| AllowedApp { name: name.clone(), ids: vec![id.to_owned()] }));
-                named.push(name);
-            }
-            Err(problem) => root.complain("apps", format!("{}: {problem}", text::quote(spelt))),
-        }
+    let id = |value: &Value| match value.as_str().map(str::trim) {
+        Some(id) if !id.is_empty() && text::is_one_line(id) => Ok(Some(id.to_owned())),
+        None if value.is_null() => Ok(None),
+        _ => Err("needs an app id in quotes, or null to remove a default".into()),
+    };
+    for (name, id) in root.named("apps", id) {
+        apps.retain(|app| app.name != name);
+        apps.extend(id.map(|id| AllowedApp { name, ids: vec![id] }));
     }
     apps
 }
 
-fn parse_entry(value: &Value, earlier: &[Entry<TvConfig>], max_volume: u8, file: &Path) -> Entry<TvConfig> {
-    let index = earlier.len();
-    let nothing = super::Object::new();
-    let mut fields = Fields::new(value.as_object().unwrap_or(&nothing));
-    let name = fields.required("name").unwrap_or_else(|| Name::of_position("tvs", index));
-    let mut entry = Entry {
-        name,
+fn read_entry(fields: &mut Fields<'_>, unnamed: Name, earlier: &[&TvConfig], max_volume: u8) -> (Label, TvConfig) {
+    let label = Label {
+        name: fields.required("name").unwrap_or(unnamed),
         aliases: fields.parsed_list("aliases"),
         host: fields.required("host"),
-        device: Err(String::new()),
     };
-    for (position, name) in entry.names().enumerate() {
-        let key = if position == 0 { "name" } else { "aliases" };
-        if name.folded() == "all" {
-            fields.complain(key, "\"all\" means every TV, so no TV can be called that");
-        } else if let Some(other) = earlier.iter().find(|other| other.names().any(|taken| taken == name)) {
-            fields.complain(key, format!("\"{name}\" already names the earlier entry \"{}\"", other.name));
-        }
-    }
     let tv = TvConfig {
-        name: entry.name.clone(),
-        // Without a host the entry is disabled below, so this stand-in is never used.
-        host: entry.host.unwrap_or(LanAddr::LOCALHOST),
+        name: label.name.clone(),
+        host: label.usable_host(),
         uuid: fields.parsed("uuid"),
         macs: fields.parsed_list("macs"),
         model: fields.parsed("model").map(|model: String| text::clean(&model, text::LABEL)),
@@ -152,15 +127,10 @@ fn parse_entry(value: &Value, earlier: &[Entry<TvConfig>], max_volume: u8, file:
         fields.complain("port", "3000 has no TLS, which `cert_sha256` requires; remove one of them");
     }
     // Two connections to one TV would each send the power toggle.
-    let is_twin =
-        |other: &&Entry<TvConfig>| other.device.as_ref().is_ok_and(|other| tv.uuid.is_some() && other.uuid == tv.uuid);
-    if let Some(twin) = earlier.iter().find(is_twin) {
+    if let Some(twin) = earlier.iter().find(|other| tv.uuid.is_some() && other.uuid == tv.uuid) {
         fields.complain("uuid", format!("this is the same TV as \"{}\"; give that entry an alias instead", twin.name));
     }
-    entry.device = as_object(value)
-        .and_then(|_| fields.finish(tv))
-        .map_err(|problem| format!("{}, tvs[{index}] (\"{}\"): {problem}.", file.display(), entry.name));
-    entry
+    (label, tv)
 }
 
 /// A TV's `deviceUUID`, in lower case.

@@ -3,10 +3,11 @@
 use std::{
     collections::HashMap,
     ffi::OsString,
+    ops::RangeInclusive,
     path::{Path, PathBuf},
 };
 
-use super::{ConfigError, folder::read_text};
+use super::{ConfigError, fields::decimal, folder::read_text};
 use crate::device::text::quote;
 
 #[derive(Clone, Debug, Default)]
@@ -39,6 +40,30 @@ impl Vars {
 
     pub fn path(&self, name: &str) -> Option<PathBuf> {
         self.0.get(std::ffi::OsStr::new(name)).filter(|value| !value.is_empty()).map(PathBuf::from)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.path(name).is_some()
+    }
+
+    pub fn has_any(&self, prefix: &str) -> bool {
+        self.0.iter().any(|(name, value)| name.to_string_lossy().starts_with(prefix) && !value.is_empty())
+    }
+
+    pub fn only(&self, name: &str) -> Self {
+        self.0.iter().filter(|(known, _)| *known == name).collect()
+    }
+
+    pub fn config_home(&self) -> Option<PathBuf> {
+        self.path("XDG_CONFIG_HOME").or_else(|| Some(self.path("HOME")?.join(".config")))
+    }
+
+    pub fn decimal(&self, name: &str, range: RangeInclusive<f64>) -> Result<Option<f64>, ConfigError> {
+        let number = |text: &str| {
+            decimal(&text.into(), range)
+                .map_err(|problem| ConfigError(format!("{name} is {}, and {problem}", quote(text))))
+        };
+        self.text(name)?.map(number).transpose()
     }
 
     pub fn switch(&self, name: &str) -> Result<bool, ConfigError> {

@@ -29,7 +29,7 @@ pub enum Outcome {
 }
 
 /// How an action ended.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Action {
     pub outcome: Outcome,
     pub detail: String,
@@ -167,7 +167,10 @@ impl Call {
     }
 
     pub fn warn(&self, warning: String) {
-        self.record().warnings.push(warning);
+        let warnings = &mut self.record().warnings;
+        if !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
     }
 
     pub fn warnings(&self) -> Vec<String> {

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use super::{Failure, text::quote};
+use super::{Failure, Name, text::quote};
 
 const LONGEST_SEQUENCE: usize = 60;
 
@@ -28,7 +28,7 @@ pub fn parse_sequence<K: Clone>(
         }
         keys.extend(std::iter::repeat_n(key, times.into()));
     }
-    Ok(keys)
+    if keys.is_empty() { Err(Failure("`keys` names no key.".into())) } else { Ok(keys) }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -66,6 +66,12 @@ impl Keyboard {
             ));
         }
         Ok(keyboard)
+    }
+
+    pub fn stale_cursor(device: &Name) -> Failure {
+        Failure(format!(
+            "Other keys are being pressed on {device}, so `cursor` is out of date. Nothing was typed; look again first."
+        ))
     }
 
     fn is_key(&self, (row, column): Place) -> bool {

@@ -35,7 +35,7 @@ pub async fn browse(
 ) -> io::Result<impl Stream<Item = Announcement>> {
     let mut query = Packet::new_query(fastrand::u16(..));
     query.questions.push(Question::new(Name::new_unchecked(service), TYPE::PTR.into(), CLASS::IN.into(), false));
-    let answers = ask_around(scope, GROUP, &query.build_bytes_vec().map_err(io::Error::other)?, window).await?;
+    let answers = ask_around(scope, GROUP, &[query.build_bytes_vec().map_err(io::Error::other)?], window).await?;
     Ok(answers.filter_map(move |(host, answer)| async move { announcement(host, service, &answer) }))
 }
 

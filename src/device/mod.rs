@@ -1,10 +1,13 @@
 //! What every device family shares: names, addresses, calls, timing and text.
 
+pub mod actor;
 mod address;
+pub mod assumptions;
 mod backoff;
 mod call;
 mod caller;
 pub mod canvas;
+mod crew;
 mod diagnosis;
 pub mod keys;
 pub mod mdns;
@@ -14,15 +17,19 @@ pub mod picture;
 mod rate;
 mod roster;
 pub mod sim;
-mod supervise;
 pub mod text;
+mod vigil;
+mod volume;
+pub mod xml;
 
 pub use address::{LanAddr, MacAddr};
 pub use backoff::Backoff;
 pub use call::{Action, CALL_LIMIT, Call, Failure, Outcome};
 pub use caller::{Caller, Effect};
+pub use crew::Crew;
 pub use diagnosis::{Diagnosis, Verdict};
 pub use name::{Name, fold};
 pub use rate::{PowerLimit, Queue};
 pub use roster::{Entry, Family, Roster};
-pub use supervise::respawn_on_panic;
+pub use vigil::Vigil;
+pub use volume::{LARGEST_STEP, VolumeChange};

@@ -1,4 +1,4 @@
-//! Where broadcasts go. This is the one place that keeps a loopback device's packets on loopback.
+//! Connections and broadcasts. This is the one place that keeps a loopback device's packets on loopback.
 
 use std::{
     io,
@@ -6,10 +6,11 @@ use std::{
     time::Duration,
 };
 
+use anyhow::Context;
 use futures_util::{Stream, StreamExt, stream};
 use if_addrs::{IfAddr, Ifv4Addr};
 use socket2::SockRef;
-use tokio::net::UdpSocket;
+use tokio::net::{TcpStream, UdpSocket};
 
 use super::{LanAddr, MacAddr};
 
@@ -27,6 +28,26 @@ impl Scope {
     pub fn of(device: LanAddr) -> Self {
         if device.ip().is_loopback() { Self::Loopback } else { Self::Lan }
     }
+}
+
+/// A connection to a device, or `None` if nothing accepts one within `limit`.
+pub async fn connect(device: LanAddr, port: u16, limit: Duration) -> Option<TcpStream> {
+    let stream = tokio::time::timeout(limit, TcpStream::connect((device.ip(), port))).await.ok()?.ok()?;
+    // Dropping the socket must discard what is unsent, or a command could arrive after its call has failed.
+    stream.set_zero_linger().and_then(|()| stream.set_nodelay(true)).ok()?;
+    Some(stream)
+}
+
+/// A client for one web server, which follows no redirects. Made off the main thread: reading the system's root
+/// certificates takes long enough to delay other calls.
+pub async fn web_client(server: &reqwest::Url, limit: Duration) -> anyhow::Result<reqwest::Client> {
+    let agent = concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION"));
+    let mut client =
+        reqwest::Client::builder().user_agent(agent).timeout(limit).redirect(reqwest::redirect::Policy::none());
+    if server.scheme() == "http" {
+        client = client.no_proxy().tls_certs_only([]);
+    }
+    tokio::task::spawn_blocking(|| client.build()).await?.context("is ca-certificates installed?")
 }
 
 fn lan_interfaces() -> io::Result<Vec<Ifv4Addr>> {
@@ -88,21 +109,22 @@ async fn broadcaster(own: Ipv4Addr) -> io::Result<UdpSocket> {
     Ok(socket)
 }
 
-/// Sends `question` to `group` on each network in `scope`, and yields who answered what for `window`.
+/// Sends `questions` to `group` on each network in `scope`, and yields who answered what for `window`.
 pub async fn ask_around(
     scope: Scope,
     group: SocketAddrV4,
-    question: &[u8],
+    questions: &[Vec<u8>],
     window: Duration,
 ) -> io::Result<impl Stream<Item = (LanAddr, Vec<u8>)> + use<>> {
     let (own_addresses, target) = match scope {
+        Scope::Loopback if group.ip().is_loopback() => (vec![Ipv4Addr::LOCALHOST], group),
         Scope::Loopback => (vec![Ipv4Addr::LOCALHOST], SocketAddrV4::new(LOOPBACK_BROADCAST, group.port())),
         Scope::Lan => (lan_interfaces()?.iter().map(|own| own.ip).collect(), group),
     };
     let mut answers = Vec::new();
     let mut failure = io::Error::other("this host has no address on a private network");
     for own in own_addresses {
-        match ask_from(own, target, question).await {
+        match ask_from(own, target, questions).await {
             Ok(socket) => answers.push(stream::unfold(socket, next_datagram).boxed()),
             Err(error) => failure = error,
         }
@@ -118,10 +140,12 @@ pub async fn ask_around(
     Ok(stream::select_all(answers).filter_map(in_scope).take_until(tokio::time::sleep(window)))
 }
 
-async fn ask_from(own: Ipv4Addr, target: SocketAddrV4, question: &[u8]) -> io::Result<UdpSocket> {
+async fn ask_from(own: Ipv4Addr, target: SocketAddrV4, questions: &[Vec<u8>]) -> io::Result<UdpSocket> {
     let socket = broadcaster(own).await?;
     SockRef::from(&socket).set_multicast_if_v4(&own)?;
-    socket.send_to(question, target).await?;
+    for question in questions {
+        socket.send_to(question, target).await?;
+    }
     Ok(socket)
 }
 

@@ -9,7 +9,7 @@ use zune_jpeg::{
     zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions},
 };
 
-use super::{Call, Failure};
+use super::{Call, Effect, Failure};
 
 pub const LARGEST_JPEG: usize = 100_000;
 const WIDEST_KEPT: usize = 960;
@@ -135,6 +135,23 @@ pub struct Settling {
 }
 
 impl Settling {
+    /// What `looking` sees after keys that have already been sent, if it is wanted and allowed. Nothing here fails the call.
+    pub async fn after_keys(
+        self,
+        is_wanted: bool,
+        looking: impl Future<Output = Result<View, Failure>>,
+        call: &Call,
+    ) -> Option<View> {
+        if !is_wanted || call.dry_run() {
+            return None;
+        }
+        let view = match call.caller().allow(Effect::Private) {
+            Ok(()) => call.bound_to(call.time_left().saturating_sub(self.pause), looking).await,
+            Err(private) => Err(private),
+        };
+        view.map_err(|failure| call.warn(format!("The keys were sent, but there is no picture. {failure}"))).ok()
+    }
+
     /// Shoots until two pictures in a row look alike, or the limit has passed.
     pub async fn shoot<F: Future<Output = Result<Picture, Failure>>>(
         self,

@@ -1,6 +1,7 @@
 //! Plumbing for every family's simulator. It listens on loopback only.
 
 use std::{
+    collections::VecDeque,
     convert::Infallible,
     io,
     net::{Ipv4Addr, SocketAddrV4},
@@ -154,14 +155,34 @@ pub fn answer_broadcasts(
     answer: impl Fn(&[u8]) -> Option<Vec<u8>> + Send + 'static,
 ) -> io::Result<()> {
     let Ok(ears) = shared_udp(LOOPBACK_BROADCAST, port) else { return Ok(()) };
-    let mouth = shared_udp(host.ip(), 0)?;
-    tasks.spawn(async move {
-        let mut heard = [0; 1500];
-        while let Ok((length, asker)) = ears.recv_from(&mut heard).await {
-            if let Some(answer) = answer(&heard[..length]).filter(|_| asker.ip().is_loopback()) {
-                let _ = mouth.send_to(&answer, asker).await;
-            }
-        }
-    });
+    tasks.spawn(reply(ears, Some(shared_udp(host.ip(), 0)?), answer));
     Ok(())
+}
+
+/// The same for what is sent to `address` alone, if nothing else has it.
+pub fn answer_datagrams(
+    tasks: &Tasks,
+    address: SocketAddrV4,
+    answer: impl Fn(&[u8]) -> Option<Vec<u8>> + Send + 'static,
+) {
+    if let Ok(socket) = shared_udp(*address.ip(), address.port()) {
+        tasks.spawn(reply(socket, None, answer));
+    }
+}
+
+async fn reply(ears: UdpSocket, mouth: Option<UdpSocket>, answer: impl Fn(&[u8]) -> Option<Vec<u8>>) {
+    let mut heard = [0; 1500];
+    while let Ok((length, asker)) = ears.recv_from(&mut heard).await {
+        if let Some(answer) = answer(&heard[..length]).filter(|_| asker.ip().is_loopback()) {
+            let _ = mouth.as_ref().unwrap_or(&ears).send_to(&answer, asker).await;
+        }
+    }
+}
+
+/// Adds to a record of what a device was sent, which keeps the last few thousand.
+pub fn remember<T>(history: &mut VecDeque<T>, item: T) {
+    if history.len() == 4096 {
+        history.pop_front();
+    }
+    history.push_back(item);
 }

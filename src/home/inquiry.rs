@@ -3,6 +3,7 @@
 
 use std::{
     collections::BTreeMap,
+    net::SocketAddrV4,
     sync::{Mutex, PoisonError},
 };
 
@@ -13,9 +14,13 @@ use serde_json::{Value, json};
 
 use super::Home;
 use crate::{
-    device::{Call, Diagnosis, Failure, LanAddr},
+    config::{ADB_PORT, EISCP_PORT},
+    device::{
+        Call, Diagnosis, Failure, LanAddr,
+        network::{self, Scope},
+    },
     log::redact::Redaction,
-    webos,
+    onkyo, webos,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -55,7 +60,8 @@ impl Refusals {
 
 impl Home {
     pub async fn answer(&self, inquiry: Inquiry) -> Result<Value, Failure> {
-        let (tvs, call) = (self.tvs(), Call::local());
+        let (theater, call) = (self.theater(), Call::local());
+        let tvs = &theater.tvs;
         let mut answer = match inquiry {
             Inquiry::Diagnose { host } => json!(self.diagnose(host).await),
             Inquiry::Refusals => json!(self.refusals.diagnosis()),
@@ -71,7 +77,15 @@ impl Home {
                 let each = tvs.roster.at(host).map(|(entry, tv)| async {
                     Some((format!("tv-{}", entry.name.folded()), tv.capture(&call).await.ok()?))
                 });
-                Value::Object(join_all(each).await.into_iter().flatten().collect())
+                let receivers = theater.receivers.roster.at(host).map(|(entry, receiver)| async {
+                    Some((format!("receiver-{}", entry.name.folded()), receiver.capture(&call).await.ok()?))
+                });
+                let streamers = theater.streamers.roster.at(host).map(|(entry, streamer)| async {
+                    Some((format!("androidtv-{}", entry.name.folded()), json!(streamer.status(&call).await.ok()?)))
+                });
+                let (tvs, receivers, streamers) =
+                    tokio::join!(join_all(each), join_all(receivers), join_all(streamers));
+                Value::Object([tvs, receivers, streamers].into_iter().flatten().flatten().collect())
             }
         };
         Redaction::Secrets.apply_to_json(&mut answer);
@@ -79,11 +93,37 @@ impl Home {
     }
 
     async fn diagnose(&self, host: Option<LanAddr>) -> Vec<Diagnosis> {
-        let tvs = self.tvs();
-        let mut found = Diagnosis::of_each(&tvs.roster, host, |tv, found| tv.diagnose(found)).await;
-        if let Some(stranger) = host.filter(|_| found.is_empty()) {
-            found.push(webos::doctor::diagnose_stranger(stranger, &self.settings.webos).await);
+        let theater = self.theater();
+        let (tvs, receivers, streamers) = tokio::join!(
+            Diagnosis::of_each(&theater.tvs.roster, host, |tv, found| tv.diagnose(found)),
+            Diagnosis::of_each(&theater.receivers.roster, host, |receiver, found| receiver.diagnose(found)),
+            Diagnosis::of_each(&theater.streamers.roster, host, |streamer, found| streamer.diagnose(found)),
+        );
+        let mut found = [tvs, receivers, streamers].concat();
+        match host {
+            Some(stranger) if found.is_empty() => found.push(self.diagnose_stranger(stranger).await),
+            Some(_) => {}
+            None => found.extend(theater.diagnose().await),
         }
+        found
+    }
+
+    /// An address that is in no entry: a receiver if it says so, an Android TV if it has that port, or else a TV.
+    async fn diagnose_stranger(&self, host: LanAddr) -> Diagnosis {
+        let asking = onkyo::discovery::search(
+            (Scope::of(host), SocketAddrV4::new(host.ip(), EISCP_PORT)),
+            self.settings.onkyo.search_window,
+        );
+        let adb = network::connect(host, ADB_PORT, self.settings.androidtv.connect);
+        let (as_tv, receivers, adb) =
+            tokio::join!(webos::doctor::diagnose_stranger(host, &self.settings.webos), asking, adb);
+        let (what, section) = match receivers.unwrap_or_default().into_iter().find(|seen| seen.host == host) {
+            Some(receiver) => (receiver.model, "onkyo"),
+            None if adb.is_some() && as_tv.has_failed() => ("Android TV".into(), "androidtv"),
+            None => return as_tv,
+        };
+        let mut found = Diagnosis::of(format!("the {what} at {host}"));
+        found.warn("config", format!("it answers, and is not configured. Add it to \"{section}\" in config.json"));
         found
     }
 }

@@ -4,20 +4,27 @@ mod inquiry;
 pub mod relay;
 mod reload;
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
-use tokio::sync::watch;
-use tokio_util::task::AbortOnDropHandle;
+use tokio::{sync::watch, task::JoinSet};
 
 pub use inquiry::{Inquiry, Refusals};
+use reload::{Reloader, Snapshots};
 
 use crate::{
+    androidtv,
     config::{ConfigError, Folder, Vars},
-    device::CALL_LIMIT,
+    device::{CALL_LIMIT, Vigil},
+    docs,
     mcp::{Endpoint, Identity, Toolset},
-    webos::{self, Tvs},
+    onkyo,
+    theater::{self, Theater},
+    webos,
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum, Serialize, Deserialize)]
@@ -25,6 +32,34 @@ use crate::{
 pub enum ToolsetName {
     #[default]
     Webos,
+    Theater,
+    Onkyo,
+    Androidtv,
+    Docs,
+}
+
+impl ToolsetName {
+    pub const ALL: [Self; 5] = [Self::Webos, Self::Theater, Self::Onkyo, Self::Androidtv, Self::Docs];
+
+    pub fn name(self) -> &'static str {
+        ["webos", "theater", "onkyo", "androidtv", "docs"][self as usize]
+    }
+
+    pub fn of_tool(tool: &str) -> Option<Self> {
+        Self::ALL
+            .into_iter()
+            .find(|toolset| tool.starts_with(["webos_", "room_", "onkyo_", "tv_", "lg_"][*toolset as usize]))
+    }
+}
+
+/// How long this process stays, which decides how it holds connections.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tenure {
+    Daemon,
+    /// Stdio with no daemon. A receiver is connected only while in use, since connections from one host evict each other.
+    Session,
+    /// One command, which connects only to what it needs.
+    Command,
 }
 
 #[derive(Clone, Debug)]
@@ -32,23 +67,36 @@ pub struct Settings {
     pub folder: Folder,
     pub vars: Vars,
     pub dry_run: bool,
-    /// Connect to a device only when a call needs it.
-    pub on_demand: bool,
+    pub tenure: Tenure,
+    /// Served even if it is not configured.
+    pub toolset: Option<ToolsetName>,
+    pub auto_refresh: bool,
     pub call_limit: Duration,
     pub reload_poll: Duration,
+    /// A timer's unit.
+    pub minute: Duration,
     pub webos: webos::Timing,
+    pub onkyo: onkyo::Timing,
+    pub androidtv: androidtv::Timing,
 }
 
 impl Settings {
-    pub fn new(folder: Folder, vars: Vars, dry_run: bool) -> Self {
+    pub fn new(folder: Folder, vars: Vars, dry_run: bool, tenure: Tenure) -> Self {
+        let (toolset, auto_refresh, webos, onkyo, androidtv) = Default::default();
+        let (reload_poll, minute) = (Duration::from_secs(1), Duration::from_secs(60));
         Self {
             folder,
             vars,
             dry_run,
-            on_demand: false,
+            tenure,
+            toolset,
+            auto_refresh,
             call_limit: CALL_LIMIT,
-            reload_poll: Duration::from_secs(1),
-            webos: webos::Timing::default(),
+            reload_poll,
+            minute,
+            webos,
+            onkyo,
+            androidtv,
         }
     }
 }
@@ -57,43 +105,71 @@ impl Settings {
 pub struct Home {
     pub settings: Settings,
     pub refusals: Arc<Refusals>,
-    tvs: watch::Receiver<Arc<Tvs>>,
+    snapshots: Snapshots,
     notice: watch::Receiver<Option<String>>,
-    webos: Arc<Toolset>,
-    _reloader: AbortOnDropHandle<()>,
+    vigil: Vigil,
+    /// Each is built when first asked for, so that one that is not used costs nothing.
+    toolsets: [OnceLock<Arc<Toolset>>; 5],
+    _tasks: JoinSet<()>,
 }
 
 impl Home {
     pub fn start(settings: Settings) -> Result<Self, ConfigError> {
-        let reloader = reload::Reloader::start(&settings)?;
-        let (tvs, notice) = (reloader.tvs.subscribe(), reloader.notice.subscribe());
-        let webos = Arc::new(webos::toolset(tvs.clone()));
+        let (vigil, mut tasks) = (Vigil::default(), JoinSet::new());
+        let reloader = Reloader::start(&settings, &vigil)?;
+        let (snapshots, notice) = (reloader.snapshots.clone(), reloader.notice.subscribe());
+        if settings.tenure == Tenure::Daemon && !settings.dry_run {
+            tasks.spawn(reloader.timers().keep(snapshots.theater.subscribe()));
+        }
+        if settings.tenure != Tenure::Command && !settings.dry_run {
+            tasks.spawn(docs::keep_fresh(snapshots.library.subscribe(), settings.auto_refresh));
+        }
+        tasks.spawn(reloader.run());
         Ok(Self {
             settings,
             refusals: Arc::default(),
-            tvs,
+            snapshots,
             notice,
-            webos,
-            _reloader: AbortOnDropHandle::new(tokio::spawn(reloader.run())),
+            vigil,
+            toolsets: Default::default(),
+            _tasks: tasks,
         })
     }
 
-    pub fn tvs(&self) -> Arc<Tvs> {
-        self.tvs.borrow().clone()
+    fn theater(&self) -> Arc<Theater> {
+        self.snapshots.theater.borrow().clone()
+    }
+
+    /// Whether HTTP serves it now.
+    pub fn serves(&self, name: ToolsetName) -> bool {
+        self.settings.toolset == Some(name)
+            || match name {
+                ToolsetName::Webos | ToolsetName::Theater => true,
+                ToolsetName::Onkyo => self.snapshots.receivers.borrow().config.is_configured,
+                ToolsetName::Androidtv => self.snapshots.streamers.borrow().config.is_configured,
+                ToolsetName::Docs => self.snapshots.library.borrow().config.is_configured || self.settings.auto_refresh,
+            }
     }
 
     /// A client may ask for a dry run, but cannot lift the daemon's.
     pub fn endpoint(&self, name: ToolsetName, identity: Identity, dry_run: bool) -> Endpoint {
-        let toolset = match name {
-            ToolsetName::Webos => self.webos.clone(),
-        };
-        let Settings { call_limit, .. } = self.settings;
-        Endpoint {
-            toolset,
-            identity,
-            dry_run: dry_run || self.settings.dry_run,
-            call_limit,
-            notice: self.notice.clone(),
-        }
+        let toolset = self.toolsets[name as usize].get_or_init(|| {
+            Arc::new(match name {
+                ToolsetName::Webos => webos::toolset(self.snapshots.tvs.subscribe()),
+                ToolsetName::Theater => theater::toolset(self.snapshots.theater.subscribe()),
+                ToolsetName::Onkyo => onkyo::toolset(self.snapshots.receivers.subscribe()),
+                ToolsetName::Androidtv => androidtv::toolset(self.snapshots.streamers.subscribe()),
+                ToolsetName::Docs => docs::toolset(self.snapshots.library.subscribe()),
+            })
+        });
+        let (dry_run, call_limit) = (dry_run || self.settings.dry_run, self.settings.call_limit);
+        Endpoint { toolset: toolset.clone(), identity, dry_run, call_limit, notice: self.notice.clone() }
+    }
+
+    /// Whether leaving now would drop work: a crawl, or the watch over a receiver that something may yet wake loud.
+    pub fn has_duties(&self) -> bool {
+        let may_come_on_loud =
+            self.vigil.is_kept() && self.theater().receivers.roster.devices().any(|receiver| receiver.needs_watching());
+        may_come_on_loud || self.snapshots.library.borrow().is_crawling()
     }
 }

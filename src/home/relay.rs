@@ -23,7 +23,7 @@ use tokio::{
 
 use super::{Home, Inquiry, Settings, ToolsetName};
 use crate::{
-    config::{ConfigError, Folder},
+    config::{AndroidConfig, ConfigError, Folder, OnkyoConfig},
     device::CALL_LIMIT,
     mcp::{Endpoint, Identity},
 };
@@ -37,8 +37,36 @@ pub type Relay = BufReader<UnixStream>;
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 enum Request {
-    Mcp { toolset: ToolsetName, dry_run: bool },
+    Mcp { toolset: ToolsetName, dry_run: bool, limits: Limits },
     Inquire(Inquiry),
+}
+
+/// What a client's own variables ask for. The daemon's rules apply, so it must already be as strict.
+#[derive(Debug, Serialize, Deserialize)]
+struct Limits {
+    caps: [Option<f64>; 3],
+    read_only: bool,
+}
+
+impl Limits {
+    fn check(&self, home: &Home) -> Result<(), String> {
+        let theater = home.theater();
+        let receivers = theater.receivers.roster.devices().map(|receiver| receiver.config.caps);
+        let for_discovered =
+            theater.receivers.roster.entries.is_empty().then_some(theater.receivers.config.defaults.caps);
+        let is_louder =
+            |caps: [f64; 3]| caps.into_iter().zip(self.caps).any(|(cap, asked)| asked.is_some_and(|asked| cap > asked));
+        let variable = if receivers.chain(for_discovered).any(is_louder) {
+            "ONKYO_MAX_VOLUME"
+        } else if self.read_only && theater.streamers.roster.devices().any(|streamer| !streamer.config.read_only) {
+            "SMART_TV_READ_ONLY"
+        } else {
+            return Ok(());
+        };
+        Err(format!(
+            "{variable} is stricter here than in the running daemon, whose rules would apply; set it there too"
+        ))
+    }
 }
 
 type Answer = Result<Value, String>;
@@ -105,9 +133,12 @@ async fn welcome(mut client: Relay, home: Arc<Home>) -> io::Result<()> {
         Ok(Request::Inquire(inquiry)) => {
             write_line(&mut client, &home.answer(inquiry).await.map_err(|failure| failure.0)).await
         }
-        Ok(Request::Mcp { toolset, dry_run }) => {
-            write_line(&mut client, &Answer::Ok(Value::Null)).await?;
-            serve_stream(home.endpoint(toolset, Identity::Local, dry_run), tokio::io::split(client)).await;
+        Ok(Request::Mcp { toolset, dry_run, limits }) => {
+            let verdict: Answer = limits.check(&home).map(|()| Value::Null);
+            write_line(&mut client, &verdict).await?;
+            if verdict.is_ok() {
+                serve_stream(home.endpoint(toolset, Identity::Local, dry_run), tokio::io::split(client)).await;
+            }
             Ok(())
         }
     }
@@ -126,7 +157,11 @@ pub async fn serve_stream(
 
 /// A relay that carries MCP to the daemon, or `None` if none is running.
 pub async fn connect(settings: &Settings, toolset: ToolsetName) -> Result<Option<Relay>, ConfigError> {
-    let request = Request::Mcp { toolset, dry_run: settings.dry_run };
+    let limits = Limits {
+        caps: OnkyoConfig::caps_asked(&settings.vars)?,
+        read_only: AndroidConfig::read_only_asked(&settings.vars)?,
+    };
+    let request = Request::Mcp { toolset, dry_run: settings.dry_run, limits };
     let Some((relay, answer)) = ask(&settings.folder, &request, GREETING_LIMIT).await? else { return Ok(None) };
     answer.map(|_| Some(relay)).map_err(ConfigError)
 }

@@ -1,23 +1,52 @@
 //! Watches the config folder and publishes a new snapshot when a file changes.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use tokio::{sync::watch, time::sleep};
 
-use super::Settings;
+use super::{Settings, Tenure};
 use crate::{
-    config::{CONFIG, Config, ConfigError, Folder, KEYS, Learned, STATE, Stamp, Vars},
-    webos::{Fleet, Tvs},
+    androidtv::{self, Streamers},
+    config::{CONFIG, Config, ConfigError, Folder, KEYS, Learned, STATE, Stamp},
+    device::Vigil,
+    docs::Library,
+    onkyo::{self, Receivers},
+    theater::{self, Theater, Timers},
+    webos::{self, Tvs},
 };
 
+/// What each toolset finds on each call.
+#[derive(Clone)]
+pub struct Snapshots {
+    pub tvs: watch::Sender<Arc<Tvs>>,
+    pub receivers: watch::Sender<Arc<Receivers>>,
+    pub streamers: watch::Sender<Arc<Streamers>>,
+    pub theater: watch::Sender<Arc<Theater>>,
+    pub library: watch::Sender<Arc<Library>>,
+}
+
+struct Fleets {
+    tvs: webos::Fleet,
+    receivers: onkyo::Fleet,
+    streamers: androidtv::Fleet,
+    timers: Timers,
+}
+
+impl Fleets {
+    fn apply(&mut self, config: &Config) -> Arc<Theater> {
+        config.mistakes().chain(theater::mistakes(config)).for_each(|mistake| tracing::warn!("{mistake}"));
+        let (tvs, receivers, streamers) =
+            (self.tvs.apply(config), self.receivers.apply(&config.onkyo), self.streamers.apply(&config.androidtv));
+        Arc::new(Theater::new(config, tvs.into(), receivers.into(), streamers.into(), self.timers.clone()))
+    }
+}
+
 pub struct Reloader {
-    folder: Folder,
-    vars: Vars,
-    poll: Duration,
+    settings: Settings,
     stamps: [Stamp; 3],
     learned: Learned,
-    fleet: Fleet,
-    pub tvs: watch::Sender<Arc<Tvs>>,
+    fleets: Fleets,
+    pub snapshots: Snapshots,
     /// Set while the files are in a state that cannot be used.
     pub notice: watch::Sender<Option<String>>,
 }
@@ -27,37 +56,49 @@ fn stamps(folder: &Folder) -> [Stamp; 3] {
 }
 
 impl Reloader {
-    pub fn start(settings: &Settings) -> Result<Self, ConfigError> {
-        let folder = settings.folder.clone();
+    pub fn start(settings: &Settings, vigil: &Vigil) -> Result<Self, ConfigError> {
+        let Settings { folder, tenure, .. } = settings;
         // Stamped before reading, so that a write in between is noticed.
-        let stamps = stamps(&folder);
-        let (config, learned) = (Config::load(&folder, &settings.vars)?, Learned::load(&folder)?);
-        config.mistakes().for_each(|mistake| tracing::warn!("{mistake}"));
-        let mut fleet = Fleet::new(folder.clone(), learned.clone(), settings.webos, settings.on_demand);
-        let tvs = watch::Sender::new(Arc::new(fleet.apply(&config)));
-        Ok(Self {
-            folder,
-            vars: settings.vars.clone(),
-            poll: settings.reload_poll,
-            stamps,
-            learned,
-            fleet,
-            tvs,
-            notice: watch::Sender::new(None),
-        })
+        let stamps = stamps(folder);
+        let (config, learned) = (Config::load(folder, &settings.vars)?, Learned::load(folder)?);
+        let mut fleets = Fleets {
+            tvs: webos::Fleet::new(
+                folder.clone(),
+                learned.clone(),
+                vigil.clone(),
+                settings.webos,
+                *tenure == Tenure::Command,
+            ),
+            receivers: onkyo::Fleet::new(settings.onkyo, vigil.clone(), *tenure != Tenure::Daemon),
+            streamers: androidtv::Fleet::new(folder.clone(), learned.clone(), vigil.clone(), settings.androidtv),
+            timers: Timers::new(learned.clone(), *tenure == Tenure::Daemon, settings.minute),
+        };
+        let theater = fleets.apply(&config);
+        let snapshots = Snapshots {
+            tvs: watch::Sender::new(theater.tvs.clone()),
+            receivers: watch::Sender::new(theater.receivers.clone()),
+            streamers: watch::Sender::new(theater.streamers.clone()),
+            theater: watch::Sender::new(theater),
+            library: watch::Sender::new(Arc::new(Library::new(config.docs))),
+        };
+        Ok(Self { settings: settings.clone(), stamps, learned, fleets, snapshots, notice: watch::Sender::new(None) })
+    }
+
+    pub fn timers(&self) -> Timers {
+        self.fleets.timers.clone()
     }
 
     /// Polls, since that works alike for renames, links, network mounts and a folder that does not exist yet.
     pub async fn run(mut self) {
         loop {
-            sleep(self.poll).await;
-            let seen = stamps(&self.folder);
+            sleep(self.settings.reload_poll).await;
+            let seen = stamps(&self.settings.folder);
             if seen == self.stamps {
                 continue;
             }
             // An editor may be between removing a file and writing it.
-            sleep(self.poll / 10).await;
-            let settled = stamps(&self.folder);
+            sleep(self.settings.reload_poll / 10).await;
+            let settled = stamps(&self.settings.folder);
             if settled[..2] == seen[..2] {
                 let settings_changed = settled[..2] != self.stamps[..2];
                 self.stamps = settled;
@@ -73,16 +114,24 @@ impl Reloader {
         if !settings_changed {
             return;
         }
-        let notice = match Config::load(&self.folder, &self.vars) {
-            Ok(config) => {
-                tracing::info!("reloaded the configuration");
-                config.mistakes().for_each(|mistake| tracing::warn!("{mistake}"));
-                self.tvs.send_replace(Arc::new(self.fleet.apply(&config)));
-                None
-            }
-            Err(error) => Some(format!("The last good configuration stays in force until this is corrected: {error}")),
-        };
+        let loaded = Config::load(&self.settings.folder, &self.settings.vars).map(|config| self.publish(config));
+        let notice = loaded
+            .err()
+            .map(|error| format!("The last good configuration stays in force until this is corrected: {error}"));
         notice.iter().for_each(|notice| tracing::warn!("{notice}"));
         self.notice.send_replace(notice);
+    }
+
+    fn publish(&mut self, config: Config) {
+        tracing::info!("reloaded the configuration");
+        let (theater, Snapshots { tvs, receivers, streamers, library, .. }) =
+            (self.fleets.apply(&config), &self.snapshots);
+        tvs.send_replace(theater.tvs.clone());
+        receivers.send_replace(theater.receivers.clone());
+        streamers.send_replace(theater.streamers.clone());
+        self.snapshots.theater.send_replace(theater);
+        if library.borrow().config != config.docs {
+            library.send_replace(Arc::new(Library::new(config.docs)));
+        }
     }
 }

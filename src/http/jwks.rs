@@ -21,6 +21,7 @@ use tokio::{
 };
 
 use super::access::Subject;
+use crate::device::network;
 
 const LARGEST_DOCUMENT: usize = 256 << 10;
 const MOST_TOKENS: usize = 256;
@@ -142,12 +143,7 @@ impl Jwks {
 
 /// The client is made for each fetch, so that the system's root certificates are not held in memory between them.
 pub async fn fetch(url: &Url, limit: Duration) -> anyhow::Result<KeySet> {
-    let mut client = reqwest::Client::builder().timeout(limit).redirect(reqwest::redirect::Policy::none());
-    if url.scheme() == "http" {
-        client = client.no_proxy().tls_certs_only([]);
-    }
-    // Reading the roots takes long enough to delay other calls.
-    let client = tokio::task::spawn_blocking(|| client.build()).await?.context("is ca-certificates installed?")?;
+    let client = network::web_client(url, limit).await?;
     let response = client.get(url.clone()).send().await?;
     ensure!(response.status().is_success(), "{url} answered {}", response.status());
     let date = response.headers().get(DATE).and_then(|date| date.to_str().ok());

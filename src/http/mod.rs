@@ -7,12 +7,13 @@ mod host;
 mod jwks;
 mod server;
 
-use std::sync::Arc;
+use std::{convert::Infallible, sync::Arc};
 
 use axum::{
     Router,
+    extract::Request,
     http::{StatusCode, header},
-    response::IntoResponse,
+    response::{IntoResponse, Response},
     routing::get,
 };
 use rmcp::transport::streamable_http_server::{
@@ -28,13 +29,13 @@ pub use server::{probe, serve};
 use crate::{
     config::HttpSettings,
     home::{Home, ToolsetName},
-    mcp::Identity,
+    mcp::{Endpoint, Identity},
 };
 
 const LARGEST_BODY: usize = 64 << 10;
 
 /// The router, and the background work that it needs, which runs until `stopping` is cancelled.
-pub fn router(home: &Home, settings: &HttpSettings, timing: Timing, stopping: &CancellationToken) -> Router {
+pub fn router(home: &Arc<Home>, settings: &HttpSettings, timing: Timing, stopping: &CancellationToken) -> Router {
     let denials = Arc::new(denials::Denials::new(home.refusals.clone()));
     let verifier = settings.access.clone().map(|access| Arc::new(access::Verifier::new(access, timing)));
     let (summarised, refreshed) = (denials.clone(), verifier.clone());
@@ -59,31 +60,52 @@ pub fn router(home: &Home, settings: &HttpSettings, timing: Timing, stopping: &C
             denials,
         }));
 
-    let endpoint = Arc::new(home.endpoint(ToolsetName::Webos, Identity::FromHttp, false));
-    // No sessions: connectors have failed to recover from losing one. Host and Origin are checked above.
-    let config = StreamableHttpServerConfig::default()
-        .with_legacy_session_mode(false)
-        .with_json_response(true)
-        .disable_allowed_hosts()
-        .with_max_request_body_bytes(LARGEST_BODY)
-        .with_cancellation_token(stopping.child_token());
-    let mcp =
-        StreamableHttpService::new(move || Ok(endpoint.clone()), Arc::new(NeverSessionManager::default()), config);
-    // rmcp's service holds its config by value, and each layer clones what it wraps on each request.
-    let mcp = Arc::new(mcp);
-    let mcp = authorised.clone().service_fn(move |request| {
-        let mcp = mcp.clone();
-        async move { Ok(mcp.handle::<axum::body::Body>(request).await.into_response()) }
-    });
-
     let health = addressed_to_us.service(get(health));
-    let mut router = Router::new()
-        .route_service("/healthz", health.clone())
-        .route_service(&format!("{}/", settings.path), mcp.clone());
-    if !settings.path.is_empty() {
-        router = router.route_service(&format!("{}/healthz", settings.path), health).route_service(&settings.path, mcp);
+    let mut router = Router::new().route_service("/healthz", health.clone());
+    for toolset in ToolsetName::ALL {
+        let path =
+            if toolset == ToolsetName::Webos { settings.path.clone() } else { format!("/{}/mcp", toolset.name()) };
+        let served = Arc::new(Served::new(home.clone(), toolset, stopping));
+        let mcp = authorised.clone().service_fn(move |request| served.clone().answer(request));
+        router = router.route_service(&format!("{path}/"), mcp.clone());
+        if !path.is_empty() {
+            router = router.route_service(&format!("{path}/healthz"), health.clone()).route_service(&path, mcp);
+        }
     }
     router.fallback_service(authorised.service_fn(|_| async { Ok(StatusCode::NOT_FOUND.into_response()) }))
+}
+
+/// One toolset's path. It is shared behind one pointer, since each layer clones what it wraps on each request.
+struct Served {
+    home: Arc<Home>,
+    toolset: ToolsetName,
+    mcp: StreamableHttpService<Endpoint, NeverSessionManager>,
+}
+
+impl Served {
+    fn new(home: Arc<Home>, toolset: ToolsetName, stopping: &CancellationToken) -> Self {
+        // No sessions: connectors have failed to recover from losing one. Host and Origin have been checked.
+        let config = StreamableHttpServerConfig::default()
+            .with_legacy_session_mode(false)
+            .with_json_response(true)
+            .disable_allowed_hosts()
+            .with_max_request_body_bytes(LARGEST_BODY)
+            .with_cancellation_token(stopping.child_token());
+        let source = home.clone();
+        let mcp = StreamableHttpService::new(
+            move || Ok(source.endpoint(toolset, Identity::FromHttp, false)),
+            Arc::default(),
+            config,
+        );
+        Self { home, toolset, mcp }
+    }
+
+    async fn answer(self: Arc<Self>, request: Request) -> Result<Response, Infallible> {
+        if !self.home.serves(self.toolset) {
+            return Ok((StatusCode::NOT_FOUND, "this toolset is not configured").into_response());
+        }
+        Ok(self.mcp.handle(request).await.into_response())
+    }
 }
 
 /// Says only that the process answers. It never depends on a device or on Cloudflare.

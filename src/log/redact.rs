@@ -63,7 +63,9 @@ static IDENTIFIERS: LazyLock<Vec<Rule>> = LazyLock::new(|| {
             Ok(_) => format!("x:x::{}", group(found, 1)),
             Err(_) => group(found, 0),
         }),
-        rule(r#"(serial_?number"?\s*[:=]\s*"?)[\w-]+"#, |found| format!("{}[serial]", group(found, 1))),
+        rule(r#"(serial_?number"?\s*[:=]\s*"?|<deviceserial>|<macaddress>)[\w-]+"#, |found| {
+            format!("{}[serial]", group(found, 1))
+        }),
         rule(r"(\w)[\w.+'-]*(@[\w-]+\.)", |found| format!("{}***{}", group(found, 1), group(found, 2))),
     ]
 });

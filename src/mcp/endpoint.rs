@@ -3,20 +3,22 @@
 use std::{sync::Arc, time::Duration};
 
 use hyper::http::request::Parts;
+use percent_encoding::percent_decode_str;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     handler::server::common::reject_cursor,
     model::{
         CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams,
-        GetPromptResponse, GetPromptResult, Implementation, ListPromptsResult, ListResourcesResult, ListToolsResult,
-        PaginatedRequestParams, ProgressNotificationParam, PromptMessage, ReadResourceRequestParams,
-        ReadResourceResponse, ReadResourceResult, ResourceContents, Role, ServerCapabilities, ServerConfig,
+        GetPromptResponse, GetPromptResult, Implementation, ListPromptsResult, ListResourceTemplatesResult,
+        ListResourcesResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, PromptMessage,
+        ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Resource, ResourceContents,
+        ResourceTemplate, Role, ServerCapabilities, ServerConfig,
     },
     service::RequestContext,
 };
 use tokio::sync::{mpsc, watch};
 
-use super::toolset::{Kind, Toolset};
+use super::toolset::{Given, Kind, Toolset};
 use crate::device::{Call, Caller, Effect, Failure, text};
 
 type Context = RequestContext<RoleServer>;
@@ -89,8 +91,23 @@ impl ServerHandler for Endpoint {
         _: Context,
     ) -> Result<ListResourcesResult, ErrorData> {
         reject_cursor(page.as_ref())?;
-        let definitions = self.toolset.resources.iter().map(|resource| resource.definition.clone());
-        Ok(ListResourcesResult::with_all_items(definitions.collect()))
+        let fixed = self.toolset.resources.iter().filter(|resource| resource.prefix().is_none());
+        Ok(ListResourcesResult::with_all_items(fixed.map(|resource| resource.definition.clone()).collect()))
+    }
+
+    async fn list_resource_templates(
+        &self,
+        page: Option<PaginatedRequestParams>,
+        _: Context,
+    ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        reject_cursor(page.as_ref())?;
+        let templates = self.toolset.resources.iter().filter(|resource| resource.prefix().is_some()).map(|resource| {
+            let Resource { uri, name, description, .. } = resource.definition.clone();
+            ResourceTemplate::new(uri, name)
+                .with_description(description.unwrap_or_default())
+                .with_mime_type("application/json")
+        });
+        Ok(ListResourceTemplatesResult::with_all_items(templates.collect()))
     }
 
     async fn read_resource(
@@ -98,8 +115,13 @@ impl ServerHandler for Endpoint {
         request: ReadResourceRequestParams,
         context: Context,
     ) -> Result<ReadResourceResponse, ErrorData> {
-        let Some(resource) = self.toolset.resources.iter().find(|resource| resource.definition.uri == request.uri)
-        else {
+        let found = self.toolset.resources.iter().find_map(|resource| match resource.prefix() {
+            Some(prefix) => {
+                Some((resource, percent_decode_str(request.uri.strip_prefix(prefix)?).decode_utf8_lossy().into()))
+            }
+            None => (resource.definition.uri == request.uri).then(|| (resource, String::new())),
+        });
+        let Some((resource, variable)) = found else {
             return Err(ErrorData::resource_not_found(
                 "no such resource",
                 Some(serde_json::json!({"uri": request.uri})),
@@ -108,7 +130,7 @@ impl ServerHandler for Endpoint {
         let call = self.begin(&context, None)?;
         let refused = |failure: Failure| ErrorData::invalid_request(failure.0, None);
         call.caller().allow(Effect::Read).map_err(refused)?;
-        let json = call.bound((resource.read)((), call.clone())).await.map_err(refused)?;
+        let json = call.bound((resource.read)(variable, call.clone())).await.map_err(refused)?;
         let contents = ResourceContents::text(json.to_string(), request.uri).with_mime_type("application/json");
         Ok(ReadResourceResult::new(vec![contents]).into())
     }
@@ -125,11 +147,13 @@ impl ServerHandler for Endpoint {
     async fn get_prompt(&self, request: GetPromptRequestParams, _: Context) -> Result<GetPromptResponse, ErrorData> {
         let unknown = || ErrorData::invalid_params(format!("there is no prompt {}", text::quote(&request.name)), None);
         let prompt = self.toolset.prompts.iter().find(|prompt| prompt.name == request.name).ok_or_else(unknown)?;
-        let given = request.arguments.unwrap_or_default();
-        let value =
-            |name: &str| Some(text::clean(given.get(name)?.as_str()?, text::MESSAGE)).filter(|text| !text.is_empty());
-        let values: Vec<_> = prompt.arguments.iter().map(|(name, _)| value(name)).collect();
-        Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, (prompt.write)(&values))]).into())
+        let given = Given(request.arguments.unwrap_or_default());
+        if let Some((missing, _)) =
+            prompt.arguments.iter().take(prompt.required).find(|(name, _)| given.quoted(name).is_none())
+        {
+            return Err(ErrorData::invalid_params(format!("`{missing}` is required"), None));
+        }
+        Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, (prompt.write)(&given))]).into())
     }
 }
 
@@ -158,7 +182,7 @@ fn error_result(Failure(mut message): Failure, call: &Call) -> CallToolResult {
 
 fn log(tool: &str, kind: Kind, call: &Call, result: &Result<CallToolResult, Failure>) {
     let who = call.caller();
-    let Some(device) = call.devices().or_else(|| (kind != Kind::Read).then(|| "-".into())) else {
+    let Some(device) = call.devices().or_else(|| (!kind.is_read()).then(|| "-".into())) else {
         return tracing::debug!(%who, %tool, ok = result.is_ok(), "read");
     };
     match result {

@@ -7,5 +7,5 @@ mod shapes;
 mod toolset;
 
 pub use endpoint::{Endpoint, Identity};
-pub use shapes::{Acted, Switch, WithView};
-pub use toolset::{Kind, Prompt, Reply, Spec, Toolset, ToolsetBuilder};
+pub use shapes::{Acted, Nothing, Switch, WithView};
+pub use toolset::{Given, Kind, Prompt, Reply, Spec, Toolset, ToolsetBuilder};

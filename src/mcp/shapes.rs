@@ -16,6 +16,9 @@ pub enum Switch {
     Off,
 }
 
+#[derive(Deserialize, JsonSchema)]
+pub struct Nothing {}
+
 /// What every action reports, beside the name of its device.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Acted {

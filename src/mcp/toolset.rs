@@ -10,16 +10,26 @@ use serde_json::Value;
 use tokio::sync::watch;
 
 use super::{arguments::Parameters, schema};
-use crate::device::{Call, Failure};
+use crate::device::{Call, Failure, text};
 
 /// What calling a tool does, from which its annotations follow.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Read,
+    /// Reads, from beyond the configured devices.
+    Search,
     /// Sets something to a stated value, so a repeated call is harmless.
     Set,
     /// Acts again each time, as a key press does.
     Press,
+    /// Stores what it reads from the internet.
+    Fetch,
+}
+
+impl Kind {
+    pub(super) fn is_read(self) -> bool {
+        matches!(self, Self::Read | Self::Search)
+    }
 }
 
 pub struct Spec {
@@ -61,23 +71,47 @@ pub(super) struct Tool {
 
 pub(super) struct Resource {
     pub definition: model::Resource,
-    pub read: Handler<(), Value>,
+    /// Takes the value of the URI's one `{variable}`, if it has one.
+    pub read: Handler<String, Value>,
+}
+
+impl Resource {
+    /// What comes before the variable, in a template.
+    pub fn prefix(&self) -> Option<&str> {
+        Some(self.definition.uri.split_once('{')?.0)
+    }
+}
+
+/// A prompt's arguments, cleaned.
+pub struct Given(pub(super) JsonObject);
+
+impl Given {
+    pub fn quoted(&self, name: &str) -> Option<String> {
+        Some(self.0.get(name)?.as_str()?).filter(|value| !value.trim().is_empty()).map(text::quote)
+    }
+
+    pub fn or(&self, name: &str, otherwise: &str) -> String {
+        self.quoted(name).unwrap_or_else(|| otherwise.into())
+    }
 }
 
 pub struct Prompt {
     pub name: &'static str,
     pub description: &'static str,
-    /// The name and description of each argument. None is required.
+    /// The name and description of each argument.
     pub arguments: &'static [(&'static str, &'static str)],
-    /// Takes the arguments in the order above.
-    pub write: fn(&[Option<String>]) -> String,
+    /// How many of them, from the first, must be given.
+    pub required: usize,
+    pub write: fn(&Given) -> String,
 }
 
 impl Prompt {
     pub(super) fn definition(&self) -> model::Prompt {
-        let argument =
-            |&(name, about): &(&str, &str)| PromptArgument::new(name).with_description(about).with_required(false);
-        model::Prompt::new(self.name, Some(self.description), Some(self.arguments.iter().map(argument).collect()))
+        let arguments = self.arguments.iter().enumerate();
+        let arguments = arguments.map(|(index, (name, about))| {
+            PromptArgument::new(*name).with_description(*about).with_required(index < self.required)
+        });
+        model::Prompt::new(self.name, Some(self.description), Some(arguments.collect()))
     }
 }
 
@@ -109,10 +143,10 @@ impl<S: Send + Sync + 'static> ToolsetBuilder<S> {
         let input = schema::input::<A>();
         let parameters = Parameters::of(&input);
         let annotations = ToolAnnotations::new()
-            .read_only(spec.kind == Kind::Read)
+            .read_only(spec.kind.is_read())
             .idempotent(spec.kind != Kind::Press)
             .destructive(false)
-            .open_world(false);
+            .open_world(matches!(spec.kind, Kind::Search | Kind::Fetch));
         let mut definition =
             model::Tool::new(spec.name, spec.description, input).with_title(spec.title).with_annotations(annotations);
         definition.output_schema = R::output_schema().map(Arc::new);
@@ -135,15 +169,16 @@ impl<S: Send + Sync + 'static> ToolsetBuilder<S> {
         }
     }
 
-    pub fn resource<F>(&mut self, uri: &'static str, description: &'static str, read: fn(Arc<S>, Call) -> F)
+    pub fn resource<F>(&mut self, uri: &'static str, description: &'static str, read: fn(Arc<S>, String, Call) -> F)
     where
         F: Future<Output = Result<Value, Failure>> + Send + 'static,
     {
-        let name = uri.rsplit('/').next().unwrap_or(uri);
+        let name = uri.rsplit('/').next().unwrap_or(uri).trim_matches(['{', '}']);
         let definition =
             model::Resource::new(uri, name).with_description(description).with_mime_type("application/json");
         let snapshot = self.snapshot.clone();
-        let read: Handler<_, _> = Box::new(move |(), call| Box::pin(read(snapshot.borrow().clone(), call)));
+        let read: Handler<_, _> =
+            Box::new(move |variable, call| Box::pin(read(snapshot.borrow().clone(), variable, call)));
         self.toolset.resources.push(Resource { definition, read });
     }
 

@@ -1,15 +1,9 @@
 //! The task that owns one TV's connection: it connects, hands over to a session, and connects again.
 
-use std::{
-    mem,
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::Value;
-use tokio::{
-    sync::{mpsc, oneshot, watch},
-    time::{Instant, sleep_until},
-};
+use tokio::sync::{oneshot, watch};
 
 use super::{
     Timing,
@@ -20,7 +14,10 @@ use super::{
 };
 use crate::{
     config::{CertPin, ClientKey, Folder, Keys, Learned, Moved, TvConfig, TvId, TvMemory},
-    device::{Backoff, Call, LanAddr, Name, Queue},
+    device::{
+        Call, LanAddr, Name, Queue,
+        actor::{self, Inbox, Pace, Setback, Waiter},
+    },
 };
 
 /// What an actor is bound to. It is restarted when any of this changes.
@@ -49,14 +46,11 @@ impl Binding {
 pub struct Identity {
     pub name: Name,
     pub key: Option<ClientKey>,
+    /// The key that keys.json last gave, which `key` may have overtaken.
+    pub saved_key: Option<ClientKey>,
 }
 
 pub enum Command {
-    /// Answered once connected, or once an attempt that began after this command has failed.
-    Connect {
-        found_at: Option<LanAddr>,
-        done: oneshot::Sender<()>,
-    },
     Send(Order),
     /// A subscription that lasts while `updates` has a receiver.
     Follow {
@@ -89,97 +83,66 @@ pub enum RequestError {
 
 pub struct Actor {
     pub binding: Binding,
-    pub identity: Arc<Mutex<Identity>>,
+    pub identity: watch::Sender<Identity>,
     pub timing: Timing,
     pub folder: Folder,
     pub learned: Learned,
     pub queue: Queue,
     pub state: watch::Sender<State>,
+    /// Whether the app list is asked for on connecting. One that ended a session by its size must not end them all.
+    pub wants_apps: AtomicBool,
 }
 
-/// Who is waiting for the next attempt, and where a search last saw the TV.
-#[derive(Default)]
-struct Demand {
-    waiters: Vec<oneshot::Sender<()>>,
-    found_at: Option<LanAddr>,
-}
+impl actor::Actor for Actor {
+    type Command = Command;
+    /// Where a search saw the TV.
+    type Hint = LanAddr;
+    type Line = Line;
+    type Trouble = Trouble;
 
-impl Demand {
-    /// Dropping any other command tells its sender that it was not sent.
-    fn take_in(&mut self, command: Command) {
-        match command {
-            Command::Connect { found_at, done } => {
-                self.waiters.retain(|waiter| !waiter.is_closed());
-                self.waiters.push(done);
-                self.found_at = found_at.or(self.found_at);
-            }
-            Command::Send(order) => drop(order.reply.send(Err(RequestError::NotSent))),
-            Command::Follow { .. } | Command::Sweep => {}
+    fn pace(&self) -> Pace {
+        self.timing.pace
+    }
+
+    fn is_eager(&self) -> bool {
+        self.binding.reconnect
+    }
+
+    async fn attempt(&self, found_at: Option<LanAddr>) -> Result<Line, Trouble> {
+        self.register(found_at).await
+    }
+
+    fn fail(&self, trouble: Trouble) -> Setback {
+        let is_cheap = trouble == Trouble::NoAnswer || trouble.needs_pairing();
+        let explanation = trouble.explain(&self.name(), self.state.borrow().host);
+        self.state.send_modify(|state| state.fail(trouble));
+        Setback { explanation, is_cheap }
+    }
+
+    async fn serve(&self, line: Line, waiters: Vec<Waiter>, inbox: &mut Inbox<Self>) {
+        tracing::info!("{} is connected at {}", self.name(), line.route.host);
+        let wants_apps = Session::new(self, line, waiters).run(inbox, self.wants_apps.load(Ordering::Relaxed)).await;
+        self.wants_apps.store(wants_apps, Ordering::Relaxed);
+    }
+
+    fn disown(&self) {
+        self.state.send_modify(|state| state.link = Link::Lost);
+    }
+
+    fn refuse(command: Command) {
+        if let Command::Send(order) = command {
+            let _ = order.reply.send(Err(RequestError::NotSent));
         }
     }
 }
 
 impl Actor {
-    pub async fn run(&self, inbox: &mut mpsc::Receiver<Command>) {
-        let mut backoff = Backoff::new(self.timing.backoff_first, self.timing.backoff_cap);
-        let mut demand = Demand::default();
-        let mut next_attempt = Instant::now();
-        let mut wants_apps = true;
-        let mut reported = None;
-        // After a panic, the published connection no longer exists.
-        self.state.send_modify(|state| state.link = Link::Untried);
-        loop {
-            while demand.waiters.is_empty() {
-                tokio::select! {
-                    Some(command) = inbox.recv() => demand.take_in(command),
-                    () = sleep_until(next_attempt), if self.binding.reconnect => break,
-                    else => return,
-                }
-            }
-            let started = Instant::now();
-            let Demand { mut waiters, found_at } = mem::take(&mut demand);
-            let mut attempt = Box::pin(self.attempt(found_at));
-            let attempted = loop {
-                tokio::select! {
-                    attempted = &mut attempt => break attempted,
-                    Some(command) = inbox.recv() => demand.take_in(command),
-                }
-            };
-            next_attempt = match attempted {
-                Ok(line) => {
-                    waiters.append(&mut mem::take(&mut demand).waiters);
-                    tracing::info!("{} is connected at {}", self.name(), line.route.host);
-                    reported = None;
-                    wants_apps = Session::new(self, line, waiters).run(inbox, wants_apps).await;
-                    if started.elapsed() > self.timing.stable {
-                        backoff.reset();
-                    }
-                    Instant::now() + backoff.next_wait()
-                }
-                Err(trouble) => {
-                    // A TV that is off is a state, not a fault: it is logged once.
-                    if reported.replace(mem::discriminant(&trouble)) != Some(mem::discriminant(&trouble)) {
-                        tracing::info!("{}", trouble.explain(&self.name(), self.state.borrow().host));
-                    }
-                    let is_cheap = trouble == Trouble::NoAnswer || trouble.needs_pairing();
-                    self.state.send_modify(|state| state.fail(trouble));
-                    if is_cheap {
-                        backoff.reset();
-                        started + self.timing.poll
-                    } else {
-                        Instant::now() + backoff.next_wait().max(self.timing.backoff_first)
-                    }
-                }
-            };
-        }
-    }
-
     pub fn name(&self) -> Name {
-        self.identity.lock().unwrap_or_else(PoisonError::into_inner).name.clone()
+        self.identity.borrow().name.clone()
     }
 
-    async fn attempt(&self, found_at: Option<LanAddr>) -> Result<Line, Trouble> {
-        let key = self.identity.lock().unwrap_or_else(PoisonError::into_inner).key.clone();
+    async fn register(&self, found_at: Option<LanAddr>) -> Result<Line, Trouble> {
+        let key = self.identity.borrow().key.clone();
         let (Some(uuid), Some(key)) = (&self.binding.uuid, key) else { return Err(Trouble::Unpaired) };
         if self.learned.tv(uuid).rejects(&key) {
             return Err(Trouble::StaleKey);
@@ -232,17 +195,10 @@ impl Actor {
     }
 
     async fn adopt_key(&self, uuid: TvId, key: ClientKey) {
-        self.identity.lock().unwrap_or_else(PoisonError::into_inner).key = Some(key.clone());
+        self.identity.send_modify(|identity| identity.key = Some(key.clone()));
         let folder = self.folder.clone();
         if let Ok(Err(error)) = tokio::task::spawn_blocking(move || Keys::save(&folder, &uuid, &key)).await {
             tracing::warn!("{} issued a new key, which holds only until a restart: {error}", self.name());
         }
-    }
-}
-
-impl Drop for Actor {
-    /// Calls that outlive a reload must not take the connection for alive.
-    fn drop(&mut self) {
-        self.state.send_modify(|state| state.link = Link::Lost);
     }
 }

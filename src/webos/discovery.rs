@@ -37,7 +37,7 @@ pub struct Sighting {
 pub async fn search(scope: Scope, window: Duration) -> io::Result<impl Stream<Item = Sighting>> {
     let question =
         format!("M-SEARCH * HTTP/1.1\r\nHOST: {GROUP}\r\nMAN: \"ssdp:discover\"\r\nMX: 2\r\nST: {SERVICE}\r\n\r\n");
-    let by_ssdp = ask_around(scope, GROUP, question.as_bytes(), window).await?;
+    let by_ssdp = ask_around(scope, GROUP, &[question.into()], window).await?;
     let by_ssdp =
         by_ssdp.filter_map(|(sender, answer)| async move { sighting(sender, &String::from_utf8_lossy(&answer)) });
     let by_mdns = mdns::browse(scope, AIRPLAY, window).await?.filter_map(|found| async move {

@@ -1,9 +1,8 @@
 //! The running TVs: one actor each, kept across reloads unless what it is bound to has changed.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use tokio::sync::{mpsc, watch};
-use tokio_util::task::AbortOnDropHandle;
+use tokio::sync::{Mutex, watch};
 
 use super::{
     Timing,
@@ -12,8 +11,8 @@ use super::{
     state::State,
 };
 use crate::{
-    config::{AllowedApp, ClientKey, Config, Folder, Learned, Notes, TvConfig},
-    device::{LanAddr, Queue, Roster, respawn_on_panic},
+    config::{AllowedApp, Config, Folder, Learned, Notes},
+    device::{Crew, LanAddr, Queue, Roster, Vigil, actor},
     microphone::Microphone,
 };
 
@@ -28,106 +27,74 @@ pub struct Tvs {
 pub struct Fleet {
     folder: Folder,
     learned: Learned,
+    vigil: Vigil,
     timing: Timing,
     /// Whether every TV is treated as `reconnect: false`, as suits a process that makes one call.
     on_demand: bool,
     configured: watch::Sender<Vec<LanAddr>>,
-    microphone_turn: Arc<tokio::sync::Mutex<()>>,
-    running: Vec<Running>,
-}
-
-struct Running {
-    binding: Binding,
-    /// The key that keys.json last gave, which the actor's own may have overtaken.
-    saved_key: Option<ClientKey>,
-    identity: Arc<Mutex<Identity>>,
-    shared: Arc<Shared>,
-    _task: AbortOnDropHandle<()>,
+    microphone_turn: Arc<Mutex<()>>,
+    crew: Crew<Shared>,
 }
 
 impl Fleet {
-    pub fn new(folder: Folder, learned: Learned, timing: Timing, on_demand: bool) -> Self {
-        Self {
-            folder,
-            learned,
-            timing,
-            on_demand,
-            configured: watch::Sender::default(),
-            microphone_turn: Arc::default(),
-            running: Vec::new(),
-        }
+    pub fn new(folder: Folder, learned: Learned, vigil: Vigil, timing: Timing, on_demand: bool) -> Self {
+        let (configured, microphone_turn, crew) = Default::default();
+        Self { folder, learned, vigil, timing, on_demand, configured, microphone_turn, crew }
     }
 
     /// Starts and stops actors to match `config`.
     pub fn apply(&mut self, config: &Config) -> Tvs {
-        let mut before = std::mem::take(&mut self.running);
+        let (mut before, mut crew) = (std::mem::take(&mut self.crew), Crew::default());
         self.configured.send_replace(config.webos.tvs.entries.iter().filter_map(|entry| entry.host).collect());
-        let apps: Arc<[AllowedApp]> = config.webos.apps.clone().into();
+        let (apps, notes): (Arc<[AllowedApp]>, _) = (config.webos.apps.clone().into(), Notes(self.folder.clone()));
         let roster = config.webos.tvs.map(|tv| {
             let binding = Binding { reconnect: tv.reconnect && !self.on_demand, ..Binding::of(tv) };
             let key = tv.uuid.as_ref().and_then(|uuid| config.keys.get(uuid)).cloned();
-            let kept = before.iter().position(|running| running.still_serves(&binding, key.as_ref()));
-            let mut running =
-                kept.map_or_else(|| self.start(tv, binding, key.clone()), |index| before.swap_remove(index));
-            running.identity.lock().unwrap_or_else(PoisonError::into_inner).name = tv.name.clone();
-            running.saved_key = key;
-            let handle = Tv {
-                config: tv.clone(),
-                paired: running.saved_key.is_some(),
-                apps: apps.clone(),
-                notes: Notes(self.folder.clone()),
-                wol_broadcast: config.webos.wol_broadcast,
-                shared: running.shared.clone(),
+            let fits = |shared: &Shared| {
+                let identity = shared.identity.borrow();
+                shared.binding == binding && (identity.saved_key == key || identity.key == key)
             };
-            self.running.push(running);
-            handle
+            let identity = Identity { name: tv.name.clone(), key: key.clone(), saved_key: key.clone() };
+            let shared = crew.hire(&mut before, fits, || self.start(binding.clone(), identity));
+            shared
+                .identity
+                .send_modify(|identity| (identity.name, identity.saved_key) = (tv.name.clone(), key.clone()));
+            let (apps, notes, vigil) = (apps.clone(), notes.clone(), self.vigil.clone());
+            Tv {
+                config: tv.clone(),
+                paired: key.is_some(),
+                apps,
+                notes,
+                vigil,
+                wol_broadcast: config.webos.wol_broadcast,
+                shared,
+            }
         });
+        self.crew = crew;
         let microphone = config.microphone.clone().map(|config| Microphone {
             config,
             learned: self.learned.clone(),
             turn: self.microphone_turn.clone(),
         });
-        Tvs { roster, apps, notes: Notes(self.folder.clone()), microphone }
+        Tvs { roster, apps, notes, microphone }
     }
 
-    fn start(&self, tv: &TvConfig, binding: Binding, key: Option<ClientKey>) -> Running {
-        let host = tv.uuid.as_ref().map_or(tv.host, |uuid| self.learned.tv(uuid).address(tv.host));
-        let (state, published) = watch::channel(State::new(host));
-        // Room for each waiting command, and for the sweep that follows it.
-        let (commands, inbox) = mpsc::channel(Queue::LENGTH * 2);
-        let identity = Arc::new(Mutex::new(Identity { name: tv.name.clone(), key: key.clone() }));
-        let shared = Arc::new(Shared::new(
-            binding.clone(),
-            self.timing,
-            commands,
-            published,
-            self.configured.subscribe(),
-            self.learned.clone(),
-        ));
+    fn start(&self, binding: Binding, identity: Identity) -> (Arc<Shared>, impl Future<Output = ()> + use<>) {
+        let host = binding.uuid.as_ref().map_or(binding.host, |uuid| self.learned.tv(uuid).address(binding.host));
         let actor = Actor {
-            binding: binding.clone(),
-            identity: identity.clone(),
+            binding,
+            identity: watch::Sender::new(identity),
             timing: self.timing,
             folder: self.folder.clone(),
             learned: self.learned.clone(),
-            queue: shared.queue.clone(),
-            state,
+            queue: Queue::default(),
+            state: watch::Sender::new(State::new(host)),
+            wants_apps: true.into(),
         };
-        let finder = shared.clone();
-        let task = tokio::spawn(async move {
-            let mut parts = (actor, inbox);
-            tokio::join!(
-                respawn_on_panic(&mut parts, |(actor, inbox)| Box::pin(actor.run(inbox))),
-                finder.keep_looking()
-            );
-        });
-        Running { binding, saved_key: key, identity, shared, _task: AbortOnDropHandle::new(task) }
-    }
-}
-
-impl Running {
-    fn still_serves(&self, binding: &Binding, key: Option<&ClientKey>) -> bool {
-        let in_use = self.identity.lock().unwrap_or_else(PoisonError::into_inner).key.clone();
-        self.binding == *binding && (self.saved_key.as_ref() == key || in_use.as_ref() == key)
+        let (outbox, inbox) = actor::Outbox::new();
+        let shared = Arc::new(Shared::new(&actor, outbox, self.configured.subscribe()));
+        (shared.clone(), async move {
+            tokio::join!(actor::run(actor, inbox), shared.keep_looking());
+        })
     }
 }

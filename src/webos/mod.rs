@@ -16,8 +16,9 @@ mod timing;
 mod tools;
 pub mod wire;
 
+pub use apps::YoutubeLink;
 pub use fleet::{Fleet, Tvs};
-pub use handle::Tv;
+pub use handle::{MediaAction, Status, Tv, VolumeOwner};
 pub use link::Route;
 pub use timing::Timing;
 pub use tools::toolset;

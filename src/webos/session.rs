@@ -6,7 +6,7 @@ use futures_util::{SinkExt, StreamExt};
 use jiff::Timestamp;
 use serde_json::json;
 use tokio::{
-    sync::{mpsc, oneshot, watch},
+    sync::{oneshot, watch},
     time::{Instant, sleep_until, timeout},
 };
 use tokio_tungstenite::tungstenite::{Bytes, Message};
@@ -18,6 +18,8 @@ use super::{
     state::{Connection, Link},
     wire::{self, Frame, Payload, Rejection, Topic, uri},
 };
+
+use crate::device::actor::{Inbox, Mail, Waiter};
 
 /// Who gets the reply with a given id.
 enum Pending {
@@ -39,7 +41,7 @@ pub struct Session<'a> {
     /// The first readings still to come. The TV is published as online when they have, or at `settle_by`.
     unheard: Vec<Topic>,
     settle_by: Option<Instant>,
-    waiters: Vec<oneshot::Sender<()>>,
+    waiters: Vec<Waiter>,
     /// Subscriptions that an error ended, to be made again at the next ping (W-SUB-ENDS).
     lapsed: Vec<Topic>,
     follows_tuner: bool,
@@ -51,7 +53,7 @@ pub struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub fn new(actor: &'a Actor, line: Line, waiters: Vec<oneshot::Sender<()>>) -> Self {
+    pub fn new(actor: &'a Actor, line: Line, waiters: Vec<Waiter>) -> Self {
         let now = Instant::now();
         Self {
             actor,
@@ -70,9 +72,8 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Returns whether the next session may ask for the app list unprompted. One that ended this session by its
-    /// size must not end them all.
-    pub async fn run(mut self, inbox: &mut mpsc::Receiver<Command>, wants_apps: bool) -> bool {
+    /// Returns whether the next session may ask for the app list unprompted.
+    pub async fn run(mut self, inbox: &mut Inbox<Actor>, wants_apps: bool) -> bool {
         let _end_the_pointer_too = self.ended.clone().drop_guard();
         let Err(end) = self.serve(inbox, wants_apps).await;
         let apps_arrived =
@@ -93,18 +94,14 @@ impl<'a> Session<'a> {
         apps_arrived && (wants_apps || self.actor.state.borrow().readings.apps.is_some())
     }
 
-    async fn serve(
-        &mut self,
-        inbox: &mut mpsc::Receiver<Command>,
-        wants_apps: bool,
-    ) -> Result<std::convert::Infallible, End> {
+    async fn serve(&mut self, inbox: &mut Inbox<Actor>, wants_apps: bool) -> Result<std::convert::Infallible, End> {
         self.begin(wants_apps).await?;
         let mut alarm = std::pin::pin!(sleep_until(self.next_alarm()));
         loop {
             tokio::select! {
                 () = &mut alarm => self.on_alarm().await?,
                 message = self.line.socket.next() => self.on_message(message.transpose().map_err(|error| End::Lost(broken(error)))?)?,
-                Some(command) = inbox.recv() => self.on_command(command).await?,
+                Some(mail) = inbox.recv() => self.on_mail(mail).await?,
             }
             self.follow_the_tuner().await?;
             if self.settle_by.is_some() && self.unheard.is_empty() {
@@ -165,17 +162,16 @@ impl<'a> Session<'a> {
         self.waiters.clear();
     }
 
-    async fn on_command(&mut self, command: Command) -> Result<(), End> {
+    async fn on_mail(&mut self, mail: Mail<Actor>) -> Result<(), End> {
         self.last_used = Instant::now();
-        match command {
-            Command::Connect { done, .. } if self.settle_by.is_some() => self.waiters.push(done),
-            Command::Connect { .. } => {}
-            Command::Send(order) => self.on_order(order).await?,
-            Command::Follow { uri, updates } => {
+        match mail {
+            Mail::Connect(_, waiter) => self.waiters.extend(self.settle_by.map(|_| waiter)),
+            Mail::Command(Command::Send(order)) => self.on_order(order).await?,
+            Mail::Command(Command::Follow { uri, updates }) => {
                 let id = self.expect(Pending::Followed { uri, updates });
                 self.send(wire::subscribe(id, uri)).await?;
             }
-            Command::Sweep => self.sweep().await?,
+            Mail::Command(Command::Sweep) => self.sweep().await?,
         }
         Ok(())
     }

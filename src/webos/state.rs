@@ -40,6 +40,10 @@ pub enum Power {
 }
 
 impl Power {
+    pub fn name(self) -> &'static str {
+        ["on", "screen_off", "standby", "off"][self as usize]
+    }
+
     pub fn is_on(self) -> bool {
         matches!(self, Self::On | Self::ScreenOff)
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::device::picture::Settling;
+use crate::device::{actor::Pace, picture::Settling};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Timing {
@@ -21,12 +21,7 @@ pub struct Timing {
     /// An unanswered request brings the next ping forward to this.
     pub doubt: Duration,
     pub pong: Duration,
-    /// From the start of one attempt to the next, while nothing listens.
-    pub poll: Duration,
-    pub backoff_first: Duration,
-    pub backoff_cap: Duration,
-    /// A connection that lasts this long clears the backoff.
-    pub stable: Duration,
+    pub pace: Pace,
     /// How long a `reconnect: false` TV stays connected after a call.
     pub linger: Duration,
     /// How long a search for a moved TV listens; replies come within the 2 s that it asks for.
@@ -60,10 +55,7 @@ impl Default for Timing {
             ping: s(5),
             doubt: s(1),
             pong: s(4),
-            poll: ms(1500),
-            backoff_first: s(1),
-            backoff_cap: s(20),
-            stable: s(10),
+            pace: Pace { poll: ms(1500), backoff_first: s(1), backoff_cap: s(20), stable: s(10) },
             linger: s(10),
             search_window: ms(2200),
             search_gap: s(10),

@@ -163,7 +163,7 @@ async fn in_an_outage_the_last_good_keys_serve() {
     for is_down in [true, false] {
         let before = fetches(&issuer);
         // An empty list is no better than an error.
-        *issuer.published.lock().unwrap() = Published { keys: vec![], is_down, fetches: before };
+        *issuer.published.lock().unwrap() = Published { keys: vec![], is_down, fetches: before, date: None };
         until_true("two more fetches have failed", || fetches(&issuer) > before + 2).await;
         assert_eq!(code_for(&daemon, sign(&person(), 0)).await, 200);
     }

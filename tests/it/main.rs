@@ -3,6 +3,7 @@
 mod access;
 mod cli;
 mod config;
+mod doctor;
 mod protocol;
 mod support;
 mod webos;

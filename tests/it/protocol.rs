@@ -30,7 +30,10 @@ async fn schemas_are_flat_and_every_annotation_is_set() {
             assert!(!tool.to_string().contains(keyword), "{keyword} in {tool}");
         }
         for property in tool["inputSchema"]["properties"].as_object().unwrap().values() {
-            assert!(matches!(property["type"].as_str(), Some("string" | "integer" | "boolean")), "{property}");
+            assert!(
+                matches!(property["type"].as_str(), Some("string" | "integer" | "number" | "boolean" | "array")),
+                "{property}"
+            );
         }
         for hint in ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"] {
             assert!(tool["annotations"][hint].is_boolean(), "{hint} in {tool}");
@@ -170,11 +173,16 @@ async fn a_dry_run_of_every_action_changes_nothing() {
         ("delete_text", json!({"count": 1})),
         ("submit_text", json!({})),
         ("search_app", json!({"query": "a"})),
+        ("show_message", json!({"text": "a"})),
+        ("save_app_notes", json!({"app": "netflix", "notes": "a"})),
     ] {
         arguments.as_object_mut().unwrap().entry("tv").or_insert("Den".into());
         let result = daemon.ok(&format!("webos_{tool}"), arguments).await;
         assert_eq!((&result["outcome"], result["sent"].as_array().unwrap().len()), (&json!("dry_run"), 1), "{tool}");
     }
+    assert_has(daemon.call("webos_navigate", json!({"tv": "Den", "keys": "UP*2"})).await, "dry_run");
+    assert_eq!(daemon.ok("webos_set_channel", json!({"tv": "Den", "channel": "71"})).await["outcome"], "dry_run");
+    assert!(!house.folder.file("notes/netflix.md").exists());
     let status = daemon.status().await;
     assert_eq!((&status["dry_run"], &status["power"]), (&json!(true), &json!("on")));
     let is_read = |uri: &str| ["/get", "/list", "registerRemoteKeyboard"].iter().any(|part| uri.contains(part));

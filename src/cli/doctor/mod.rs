@@ -1,6 +1,5 @@
 //! `doctor` and `check`: read-only diagnosis, printed so that it is safe to paste.
 
-mod assumptions;
 mod server;
 
 use std::path::{Path, PathBuf};
@@ -11,7 +10,7 @@ use serde_json::{Value, json};
 use super::{Context, remote::Remote, terminal};
 use crate::{
     config::{Config, Learned, Object},
-    device::{Diagnosis, LanAddr, Verdict},
+    device::{Diagnosis, LanAddr, Verdict, assumptions},
     home::Inquiry,
 };
 
@@ -73,6 +72,7 @@ pub async fn check(context: &Context) -> anyhow::Result<()> {
     let mut found: Vec<Diagnosis> = Remote::new(context.settings(false)?).ask(Inquiry::Diagnose { host: None }).await?;
     drop(waiting);
     ensure!(!found.is_empty(), "no device is configured in {}; run `pair` first", context.folder()?.path().display());
+    found.retain(|diagnosis| !diagnosis.subject.starts_with("room") || diagnosis.has_failed());
     for diagnosis in &mut found {
         diagnosis.checks.retain(|check| check.step == "features" || check.verdict == Verdict::Fail);
         print(diagnosis, context);

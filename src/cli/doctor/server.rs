@@ -14,7 +14,7 @@ use crate::{
 pub async fn diagnose(folder: &Folder, loaded: &Result<Config, ConfigError>, vars: &Vars) -> Diagnosis {
     let mut found = Diagnosis::of("server");
     match loaded {
-        Ok(config) if config.is_empty() => found.warn("config", "no device is configured. Run `pair`"),
+        Ok(config) if config.devices() == 0 => found.warn("config", "no device is configured. Run `pair`"),
         Ok(_) => found.ok("config", "the files can be read"),
         Err(error) => found.fail("config", error.0.clone()),
     }

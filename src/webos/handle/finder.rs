@@ -46,7 +46,7 @@ impl Shared {
                     && let Some(sighting) = sightings.next().await
                 {
                     if self.is_ours(&sighting, uuid, &mut finder).await {
-                        self.connect(Some(sighting.host)).await;
+                        self.outbox.connect(Some(sighting.host)).await;
                     }
                 }
             }

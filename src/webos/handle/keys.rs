@@ -55,9 +55,6 @@ impl Tv {
         call: &Call,
     ) -> Result<(Action, Option<View>), Failure> {
         let buttons = parse_sequence(keys, Button::named, &Button::NAMES.join(" "))?;
-        if buttons.is_empty() {
-            return Err(Failure("`keys` names no key.".into()));
-        }
         let _place = self.admit_when_on(Effect::Everyday, call).await?;
         self.press_and_look(&mut *self.shared.keypad.lock().await, &buttons, wants_picture, call).await
     }
@@ -72,12 +69,7 @@ impl Tv {
         let buttons: Vec<_> = Keyboard::parse(rows)?.walk(cursor, text)?.into_iter().map(Button::of_step).collect();
         let keypad = self.shared.keypad.try_lock();
         let _place = self.admit_when_on(Effect::Everyday, call).await?;
-        let mut keypad = keypad.map_err(|_| {
-            Failure(format!(
-                "Other keys are being pressed on {}, so `cursor` is out of date. Nothing was typed; look again first.",
-                self.name()
-            ))
-        })?;
+        let mut keypad = keypad.map_err(|_| Keyboard::stale_cursor(self.name()))?;
         self.press_and_look(&mut keypad, &buttons, true, call).await
     }
 
@@ -96,7 +88,7 @@ impl Tv {
             )));
         }
         self.press(keypad, buttons, call).await?;
-        let view = if wants_picture { self.settled_view(call).await } else { None };
+        let view = timing.settling.after_keys(wants_picture, self.settled_view(call), call).await;
         let effect = if view.is_some() { "the picture shows their effect" } else { "their effect is unconfirmed" };
         Ok((call.done(format!("{tv} received {presses}; {effect}")), view))
     }

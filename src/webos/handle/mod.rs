@@ -22,6 +22,7 @@ use tokio::{
 
 pub use keys::MediaAction;
 pub use shared::Shared;
+pub use sound::VolumeOwner;
 pub use status::Status;
 
 use super::{
@@ -32,14 +33,16 @@ use super::{
 };
 use crate::{
     config::{AllowedApp, Notes, TvConfig},
-    device::{Call, Effect, Failure, Name},
+    device::{Call, Effect, Failure, Name, Vigil},
 };
 
+#[derive(Clone)]
 pub struct Tv {
     pub config: TvConfig,
     pub(super) paired: bool,
     pub(super) apps: Arc<[AllowedApp]>,
     pub(super) notes: Notes,
+    pub(super) vigil: Vigil,
     pub(super) wol_broadcast: SocketAddrV4,
     pub(super) shared: Arc<Shared>,
 }
@@ -63,13 +66,18 @@ impl Tv {
         self.shared.queue.join(self.name())
     }
 
-    /// The start of a command that needs the TV to be on. It is found off only by looking afresh.
+    /// The start of a command that needs the TV to be on.
     async fn admit_when_on(&self, effect: Effect, call: &Call) -> Result<OwnedSemaphorePermit, Failure> {
         let place = self.admit(effect, call)?;
+        if self.is_on(call).await { Ok(place) } else { Err(self.not_ready()) }
+    }
+
+    /// It is found off only by looking afresh.
+    pub async fn is_on(&self, call: &Call) -> bool {
         if !self.state().is_ready() {
             self.look(call).await;
         }
-        if self.state().is_ready() { Ok(place) } else { Err(self.not_ready()) }
+        self.state().is_ready()
     }
 
     /// Brings the power state up to date, connecting and searching for the TV if need be.

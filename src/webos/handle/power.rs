@@ -22,8 +22,8 @@ impl Tv {
         let tv = self.name();
         let mut limit = self.shared.power.lock().await;
         // A sleeping TV takes the whole connect timeout to not answer, and waking one that is on does no harm.
-        let is_known =
-            self.read_power(call).await || timeout(self.timing().wake_poll, self.shared.connect(None)).await.is_ok();
+        let is_known = self.read_power(call).await
+            || timeout(self.timing().wake_poll, self.shared.outbox.connect(None)).await.is_ok();
         if is_known && self.state().is_ready() {
             let dark = if self.state().power() == Some(Power::ScreenOff) { ", with its screen off" } else { "" };
             return Ok(Action::unchanged(format!("{tv} is already on{dark}")));
@@ -49,6 +49,7 @@ impl Tv {
     }
 
     async fn send_wake(&self) -> Result<(), Failure> {
+        self.vigil.begin();
         let host = self.state().host;
         let sent = network::wake(host, &self.config.macs, self.wol_broadcast).await;
         sent.map_err(|error| {
@@ -72,7 +73,7 @@ impl Tv {
             loop {
                 sleep(timing.wake_poll / 2).await;
                 if !self.read_power(call).await {
-                    self.shared.connect(None).await;
+                    self.shared.outbox.connect(None).await;
                     // Registering twice a second is what makes a TV refuse all pairing.
                     if matches!(self.state().trouble(), Some(Trouble::Declined(_))) {
                         sleep(timing.wake_poll).await;
@@ -147,6 +148,10 @@ impl Tv {
             Some(trouble) => Action::unchanged(trouble.explain(tv, state.host)),
             None => Action::unchanged(format!("{tv} is already in standby, or on its way there")),
         })
+    }
+
+    pub fn is_dark(&self) -> bool {
+        self.state().power() == Some(Power::ScreenOff) || self.shared.darkened_unseen.load(Ordering::Relaxed)
     }
 
     pub async fn set_screen(&self, on: bool, call: &Call) -> Result<Action, Failure> {

@@ -18,25 +18,11 @@ impl Tv {
         Ok(self.view(self.shoot(call).await?))
     }
 
-    /// The screen once it has settled, after keys that have already been sent. Nothing here fails the call.
-    pub(super) async fn settled_view(&self, call: &Call) -> Option<View> {
-        let settling = self.timing().settling;
-        let picture = match call.caller().allow(Effect::Private) {
-            Ok(()) if call.dry_run() => return None,
-            Ok(()) if !self.state().supports(uri::SCREENSHOT) => Err(self.cannot_shoot()),
-            Ok(()) => {
-                call.bound_to(
-                    call.time_left().saturating_sub(settling.pause),
-                    settling.shoot(|| self.shoot(call), call),
-                )
-                .await
-            }
-            Err(private) => Err(private),
-        };
-        picture
-            .map_err(|failure| call.warn(format!("The keys were sent, but there is no picture. {failure}")))
-            .ok()
-            .map(|picture| self.view(picture))
+    pub(super) async fn settled_view(&self, call: &Call) -> Result<View, Failure> {
+        if !self.state().supports(uri::SCREENSHOT) {
+            return Err(self.cannot_shoot());
+        }
+        Ok(self.view(self.timing().settling.shoot(|| self.shoot(call), call).await?))
     }
 
     fn cannot_shoot(&self) -> Failure {

@@ -11,21 +11,25 @@ use tokio::{
 use super::{finder::Finder, keys::Keypad};
 use crate::{
     config::Learned,
-    device::{Call, LanAddr, PowerLimit, Queue},
+    device::{
+        Call, LanAddr, PowerLimit, Queue,
+        actor::{Mail, Outbox},
+    },
     webos::{
         Timing,
-        actor::{Answer, Binding, Command, Order, RequestError},
+        actor::{Actor, Answer, Binding, Command, Identity, Order, RequestError},
         link::Route,
         state::State,
     },
 };
 
 pub struct Shared {
-    pub(super) binding: Binding,
+    pub binding: Binding,
+    pub identity: watch::Sender<Identity>,
     pub(super) timing: Timing,
-    commands: mpsc::Sender<Command>,
+    pub(super) outbox: Outbox<Actor>,
     pub(super) state: watch::Receiver<State>,
-    pub queue: Queue,
+    pub(super) queue: Queue,
     /// Held for a whole wake or power-off, so that one waits for the other.
     pub(super) power: Mutex<PowerLimit>,
     /// Held from a change of sound until it is confirmed, so that each call sees its own.
@@ -47,37 +51,31 @@ pub struct Following {
     _sweep: SweepOnDrop,
 }
 
-struct SweepOnDrop(mpsc::Sender<Command>);
+struct SweepOnDrop(mpsc::Sender<Mail<Actor>>);
 
 impl Drop for SweepOnDrop {
     fn drop(&mut self) {
         // If the inbox is full, the next ping sweeps.
-        let _ = self.0.try_send(Command::Sweep);
+        let _ = self.0.try_send(Mail::Command(Command::Sweep));
     }
 }
 
 impl Shared {
-    pub fn new(
-        binding: Binding,
-        timing: Timing,
-        commands: mpsc::Sender<Command>,
-        state: watch::Receiver<State>,
-        configured: watch::Receiver<Vec<LanAddr>>,
-        learned: Learned,
-    ) -> Self {
+    pub fn new(actor: &Actor, outbox: Outbox<Actor>, configured: watch::Receiver<Vec<LanAddr>>) -> Self {
         Self {
-            binding,
-            timing,
-            commands,
-            state,
-            queue: Queue::default(),
+            binding: actor.binding.clone(),
+            identity: actor.identity.clone(),
+            timing: actor.timing,
+            outbox,
+            state: actor.state.subscribe(),
+            queue: actor.queue.clone(),
             power: Mutex::default(),
             sound: Mutex::default(),
             keypad: Mutex::default(),
             darkened_unseen: AtomicBool::default(),
             finder: Mutex::default(),
             configured,
-            learned,
+            learned: actor.learned.clone(),
         }
     }
 
@@ -90,7 +88,7 @@ impl Shared {
     ) -> Answer {
         let (reply, answer) = oneshot::channel();
         let order = Order { uri, payload, change, call: call.clone(), reply };
-        self.commands.send(Command::Send(order)).await.map_err(|_| RequestError::NotSent)?;
+        self.outbox.send(Command::Send(order)).await;
         timeout(self.timing.request, answer)
             .await
             .map_err(|_| RequestError::TimedOut)?
@@ -99,20 +97,12 @@ impl Shared {
 
     pub(super) async fn follow(&self, uri: &'static str) -> Following {
         let (updates, receiver) = watch::channel(None);
-        // A stopped actor drops `updates`, which the receiver sees.
-        let _ = self.commands.send(Command::Follow { uri, updates }).await;
-        Following { updates: receiver, _sweep: SweepOnDrop(self.commands.clone()) }
-    }
-
-    /// Returns when connected, or when a fresh attempt has failed.
-    pub(super) async fn connect(&self, found_at: Option<LanAddr>) {
-        let (done, attempted) = oneshot::channel();
-        let _ = self.commands.send(Command::Connect { found_at, done }).await;
-        let _ = attempted.await;
+        self.outbox.send(Command::Follow { uri, updates }).await;
+        Following { updates: receiver, _sweep: SweepOnDrop(self.outbox.0.clone()) }
     }
 
     pub(super) async fn reach(&self) {
-        self.connect(None).await;
+        self.outbox.connect(None).await;
         self.search().await;
     }
 

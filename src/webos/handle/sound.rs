@@ -7,7 +7,7 @@ use serde_json::json;
 use super::Tv;
 use crate::{
     config::VolumeOwnerSetting,
-    device::{Action, Call, Effect, Failure},
+    device::{Action, Call, Effect, Failure, VolumeChange},
     webos::{
         state::State,
         wire::{Topic, is_tv_speaker, uri},
@@ -52,14 +52,15 @@ impl Tv {
         }
     }
 
-    pub async fn set_volume(&self, asked: u8, call: &Call) -> Result<Action, Failure> {
+    pub async fn set_volume(&self, change: VolumeChange, call: &Call) -> Result<Action, Failure> {
         let _place = self.admit_when_on(Effect::Everyday, call).await?;
         let _turn = self.shared.sound.lock().await;
         self.require_own_sound(call).await?;
-        let (tv, level) = (self.name(), asked.min(self.config.max_volume));
-        if level < asked {
-            call.warn(format!("{asked} is above {tv}'s cap, so {level} was used."));
-        }
+        let (tv, current) = (self.name(), self.state().readings.volume.map(f64::from));
+        let Some(level) = change.in_units_of(1.0).target(current, self.config.max_volume.into(), tv, call)? else {
+            return Ok(Action::unchanged(format!("{tv}'s volume stays where it is")));
+        };
+        let level = level as u8;
         if self.state().readings.muted == Some(true) {
             call.warn(format!("{tv} was muted; unmute it if nothing is heard."));
         }

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
 
 use super::Tv;
 use crate::{
     device::{Action, Call, Effect, Failure, fold, text},
     webos::{
-        apps::{self, Source, SourceKind, is_spelling},
+        apps::{self, Source, SourceKind, YoutubeLink, is_spelling},
         state::{Power, State},
         wire::{App, Topic, major_version, uri},
     },
@@ -86,25 +85,35 @@ impl Tv {
         Ok(call.done(format!("{title} is in front on {tv}")))
     }
 
-    pub async fn search_youtube(&self, query: &str, call: &Call) -> Result<Action, Failure> {
+    /// Whether what `wanted` names is in front, from memory.
+    pub fn is_showing(&self, wanted: &str) -> bool {
+        let state = self.state();
+        let sources = apps::sources(
+            &self.apps,
+            state.readings.apps.as_deref().unwrap_or_default(),
+            state.readings.inputs.as_deref().unwrap_or_default(),
+        );
+        apps::meanings(&sources, wanted).into_iter().any(|source| is_in_front(source, &state))
+    }
+
+    pub async fn open_youtube(&self, link: &YoutubeLink, call: &Call) -> Result<Action, Failure> {
         let _place = self.admit_when_on(Effect::Everyday, call).await?;
         let tv = self.name();
-        if query.trim().is_empty() || !text::is_one_line(query) {
-            return Err(Failure("`query` must be one line of text.".into()));
-        }
-        if !follows_search_links(&self.state()) {
+        if link.is_search() && !follows_search_links(&self.state()) {
             return Err(Failure(format!(
                 "YouTube on {tv} (webOS 3 or older) ignores search links. Open it and use the keys instead."
             )));
         }
         let youtube = self.find_source(YOUTUBE, call).await?;
-        let link = format!("https://www.youtube.com/tv?q={}", utf8_percent_encode(query.trim(), NON_ALPHANUMERIC));
-        let launch = json!({"id": youtube.id, "params": {"contentTarget": link}});
+        let launch = json!({"id": youtube.id, "params": {"contentTarget": link.to_string()}});
         self.change(uri::LAUNCH, launch, &format!("{} {link}", youtube.id), call).await?;
         self.confirm_in_front(&youtube, call).await?;
-        Ok(call.done(format!(
-            "YouTube is in front on {tv} and was given the search. Whether it shows the results is unconfirmed, and nothing plays yet"
-        )))
+        let doubt = if link.is_search() {
+            "search. Whether it shows the results is unconfirmed, and nothing plays yet"
+        } else {
+            "video. Whether it plays is unconfirmed"
+        };
+        Ok(call.done(format!("YouTube is in front on {tv} and was given the {doubt}")))
     }
 
     /// Success means only that the launch was accepted (W-LAUNCH-CONFIRM).

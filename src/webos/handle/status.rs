@@ -73,10 +73,14 @@ impl Status {
         }
     }
 
-    pub(super) fn of_tv(tv: &Tv, call: &Call) -> Self {
+    pub fn of_tv(tv: &Tv, call: &Call) -> Self {
         let mut status = Self::blank(tv.name(), call);
         tv.describe(&mut status);
         status
+    }
+
+    pub fn is_on(&self) -> bool {
+        self.power.is_some_and(Power::is_on)
     }
 
     fn blank(tv: &Name, call: &Call) -> Self {
@@ -117,11 +121,14 @@ impl Tv {
         matches!(state.link, Link::Untried) || (!self.shared.binding.reconnect && state.connection().is_none())
     }
 
-    async fn settle(&self) {
+    pub async fn settle(&self) {
+        if !self.is_unsettled() {
+            return;
+        }
         if self.shared.binding.reconnect {
             let _ = self.shared.state.clone().wait_for(|state| !matches!(state.link, Link::Untried)).await;
         } else {
-            self.shared.connect(None).await;
+            self.shared.outbox.connect(None).await;
         }
     }
 

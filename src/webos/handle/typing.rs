@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
-use super::Tv;
+use super::{Tv, shared::Following};
 use crate::{
     device::{Action, Call, Effect, Failure, text},
     webos::{
@@ -51,20 +51,28 @@ impl Tv {
         .await
     }
 
-    async fn edit_field(&self, edit: Edit<impl Fn(u64) -> Option<u64>>, call: &Call) -> Result<Action, Failure> {
-        let _place = self.admit_when_on(Effect::Everyday, call).await?;
-        let _turn = self.shared.keypad.lock().await;
-        let tv = self.name();
+    pub async fn has_text_field(&self) -> bool {
+        self.watch_keyboard().await.is_ok_and(|(_, field)| field.is_some())
+    }
+
+    async fn watch_keyboard(&self) -> Result<(Following, Option<TextField>), Failure> {
         let mut keyboard = self.shared.follow(uri::KEYBOARD).await;
         let first = match timeout(self.timing().request, keyboard.updates.wait_for(Option::is_some)).await {
             Ok(update) => update.ok().and_then(|update| update.clone()).unwrap_or(Err(RequestError::Lost)),
             Err(_) => Err(RequestError::TimedOut),
         };
-        let field =
-            TextField::focused(&first.map_err(|error| self.explain(uri::KEYBOARD, error))?).ok_or_else(|| {
-                Failure(format!(
+        Ok((keyboard, TextField::focused(&first.map_err(|error| self.explain(uri::KEYBOARD, error))?)))
+    }
+
+    async fn edit_field(&self, edit: Edit<impl Fn(u64) -> Option<u64>>, call: &Call) -> Result<Action, Failure> {
+        let _place = self.admit_when_on(Effect::Everyday, call).await?;
+        let _turn = self.shared.keypad.lock().await;
+        let tv = self.name();
+        let (mut keyboard, field) = self.watch_keyboard().await?;
+        let field = field.ok_or_else(|| {
+            Failure(format!(
                     "No system text field has focus on {tv}, so nothing was sent. Select a field first. Apps that draw \
-                 their own keyboard, such as YouTube and Netflix, never take typed text."
+                 their own keyboard, such as YouTube and Netflix, never take typed text: give their `rows` and `cursor` instead."
                 ))
             })?;
         self.change(edit.uri, edit.payload, &edit.summary, call).await?;

@@ -25,7 +25,7 @@ use tokio_util::{either::Either, task::AbortOnDropHandle};
 use super::Trouble;
 use crate::{
     config::{CertPin, PLAIN_PORT, TLS_PORT},
-    device::{LanAddr, text},
+    device::{LanAddr, network, text},
     webos::Timing,
 };
 
@@ -72,10 +72,7 @@ impl Route {
 
     /// Connects, and returns the route with the certificate that was seen.
     async fn stream(mut self, timing: &Timing) -> Result<(Stream, Self), Trouble> {
-        let connecting = timeout(timing.tcp_connect, TcpStream::connect((self.host.ip(), self.port)));
-        let Ok(Ok(tcp)) = connecting.await else { return Err(Trouble::NoAnswer) };
-        // Dropping the socket must discard what is unsent, or a command could arrive after its call has failed.
-        tcp.set_zero_linger().and_then(|()| tcp.set_nodelay(true)).map_err(broken)?;
+        let tcp = network::connect(self.host, self.port, timing.tcp_connect).await.ok_or(Trouble::NoAnswer)?;
         if !self.tls {
             return Ok((Either::Left(tcp), self));
         }

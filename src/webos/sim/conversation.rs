@@ -12,12 +12,13 @@ use tokio_tungstenite::tungstenite::Message;
 
 use super::{
     Event, Fault, Tv,
-    model::{new_key, remember},
+    model::new_key,
     power,
     profile::SystemInfo,
     replies::{self, Refusal, refusal},
     server::{SCREENSHOT_PATH, Socket, close_for_policy},
 };
+use crate::device::sim::remember;
 
 struct Conversation {
     tv: Arc<Tv>,

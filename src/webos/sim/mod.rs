@@ -75,6 +75,7 @@ struct Tv {
     model: Mutex<Model>,
     events: broadcast::Sender<Event>,
     ports_open: watch::Sender<bool>,
+    is_on: watch::Sender<bool>,
     tasks: Tasks,
     /// The power change under way.
     transition: Mutex<Tasks>,
@@ -90,6 +91,7 @@ impl Tv {
                 self.tell(Event::Push(uri, payload));
             }
         }
+        self.is_on.send_if_modified(|is_on| std::mem::replace(is_on, model.phase == Phase::On) != *is_on);
         for news in model.news.drain(..) {
             (self.setup.stage.narrator)(&format!("{}: {news}", self.setup.name));
         }
@@ -102,7 +104,31 @@ impl Tv {
     }
 }
 
+/// A TV's end of an HDMI cable.
+pub struct Control(Arc<Tv>);
+
+impl Control {
+    pub fn with<T>(&self, change: impl FnOnce(&mut Model) -> T) -> T {
+        self.0.with(change)
+    }
+
+    pub fn is_on(&self) -> watch::Receiver<bool> {
+        self.0.is_on.subscribe()
+    }
+
+    /// Unlike the power key, this is no toggle.
+    pub fn cec_power(&self, on: bool) {
+        if self.with(|model| model.phase) == if on { Phase::Off } else { Phase::On } {
+            power::toggle(&self.0);
+        }
+    }
+}
+
 impl SimTv {
+    pub fn control(&self) -> Control {
+        Control(self.tv.clone())
+    }
+
     /// Starts a TV that is on and has not been paired.
     pub fn start(setup: Setup) -> io::Result<Self> {
         let tasks = Tasks::default();
@@ -111,6 +137,7 @@ impl SimTv {
             model: Mutex::new(Model::new(&setup)),
             events: broadcast::channel(256).0,
             ports_open: watch::channel(true).0,
+            is_on: watch::Sender::new(true),
             transition: Mutex::new(tasks.subset()),
             tasks,
             setup,
@@ -187,6 +214,9 @@ impl SimTv {
 
 /// Puts `tvs` on the network for Wake-on-LAN and, given a folder, into its configuration.
 pub fn install(tvs: &[SimTv], folder: Option<&Folder>, paired: bool) -> anyhow::Result<()> {
+    if tvs.is_empty() {
+        return Ok(());
+    }
     let Some(folder) = folder else {
         // Port 9 needs privileges. Without them these TVs cannot be woken, and all else works.
         if let Err(error) = lan::hear_wake_packets(tvs, 9) {

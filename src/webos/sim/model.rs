@@ -9,7 +9,10 @@ use super::{
     Fault, Profile, Setup, Standby,
     screen::{self, Screen},
 };
-use crate::{config::TvId, device::MacAddr};
+use crate::{
+    config::TvId,
+    device::{MacAddr, sim::remember},
+};
 
 pub const POWER: &str = "com.webos.service.tvpower/power/getPowerState";
 pub const FOREGROUND: &str = "com.webos.applicationManager/getForegroundAppInfo";
@@ -21,9 +24,6 @@ pub const CHANNEL: &str = "tv/getCurrentChannel";
 pub const KEYBOARD: &str = "com.webos.service.ime/registerRemoteKeyboard";
 
 pub const HOME: &str = "com.webos.app.home";
-
-/// How many requests and keys are remembered.
-const HISTORY: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Phase {
@@ -97,13 +97,6 @@ pub struct Model {
 
 pub(super) fn new_key() -> String {
     format!("{:032x}", fastrand::u128(..))
-}
-
-pub(super) fn remember<T>(history: &mut VecDeque<T>, item: T) {
-    if history.len() == HISTORY {
-        history.pop_front();
-    }
-    history.push_back(item);
 }
 
 impl Model {

@@ -8,13 +8,13 @@ use serde::{Deserialize, Serialize};
 
 use super::{Nothing, OnTv};
 use crate::{
-    device::{Action, Call, Failure, fold},
+    device::{Action, Call, Failure, VolumeChange, fold},
     mcp::{
         Acted,
         Kind::{Press, Set},
         Spec, Switch, ToolsetBuilder,
     },
-    webos::{Tvs, handle::MediaAction, wire::Button},
+    webos::{Tvs, YoutubeLink, handle::MediaAction, wire::Button},
 };
 
 #[derive(Serialize, JsonSchema)]
@@ -64,7 +64,7 @@ pub fn add(tools: &mut ToolsetBuilder<Tvs>) {
 
     let description = "Sets the volume of the TV's own speakers, lowered to the owner's cap. Refused when a receiver or \
         soundbar has the sound: change it there.";
-    let run = on_tv!(|tv, args: SetVolume, call| tv.set_volume(args.level, call));
+    let run = on_tv!(|tv, args: SetVolume, call| tv.set_volume(VolumeChange::To(args.level.into()), call));
     tools.tool(Spec { name: "webos_set_volume", title: "Set the volume", kind: Set, description }, run);
 
     let description = "Mutes or unmutes the TV's own speakers. Refused when a receiver or soundbar has the sound.";
@@ -87,7 +87,8 @@ pub fn add(tools: &mut ToolsetBuilder<Tvs>) {
     let description =
         "Opens YouTube on the results for a query. Nothing plays until one is picked. Refused on webOS 3.";
     let run = on_tv!(|tv, args: SearchApp, call| match args.app {
-        Some(SearchableApp::Youtube) | None => tv.search_youtube(&args.query, call),
+        Some(SearchableApp::Youtube) | None =>
+            async { tv.open_youtube(&YoutubeLink::search(&args.query)?, call).await },
     });
     tools.tool(Spec { name: "webos_search_app", title: "Search YouTube", kind: Set, description }, run);
 

@@ -15,7 +15,7 @@ use tokio::sync::watch;
 use super::{Tv, Tvs};
 use crate::{
     device::Failure,
-    mcp::{Toolset, ToolsetBuilder},
+    mcp::{Nothing, Toolset, ToolsetBuilder},
 };
 
 const INSTRUCTIONS: &str = "Controls LG webOS TVs. Leave out `tv` when there is only one; otherwise ask the user \
@@ -46,6 +46,3 @@ impl<A> OnTv<A> {
         tvs.roster.pick(self.tv.as_deref())
     }
 }
-
-#[derive(Deserialize, JsonSchema)]
-struct Nothing {}

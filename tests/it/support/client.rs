@@ -12,15 +12,36 @@ pub struct Client {
     http: reqwest::Client,
     pub port: u16,
     token: Option<String>,
+    path: String,
 }
 
 impl Client {
     pub fn new(port: u16) -> Self {
-        Self { http: reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap(), port, token: None }
+        Self {
+            http: reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap(),
+            port,
+            token: None,
+            path: "/webos/mcp".into(),
+        }
     }
 
     pub fn with_token(&self, token: String) -> Self {
         Self { token: Some(token), ..self.clone() }
+    }
+
+    pub fn toolset(&self, name: &str) -> Self {
+        Self { path: format!("/{name}/mcp"), ..self.clone() }
+    }
+
+    /// The characters in `tools/list`, without output schemas.
+    pub async fn listed_length(&self) -> usize {
+        let mut tools = self.rpc("tools/list", json!({})).await["result"]["tools"].take();
+        tools
+            .as_array_mut()
+            .unwrap()
+            .iter_mut()
+            .for_each(|tool| drop(tool.as_object_mut().unwrap().remove("outputSchema")));
+        tools.to_string().len()
     }
 
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
@@ -39,7 +60,7 @@ impl Client {
     }
 
     pub fn list_tools(&self) -> RequestBuilder {
-        self.post("/webos/mcp", "tools/list", json!({}))
+        self.post(&self.path, "tools/list", json!({}))
     }
 
     pub async fn code(request: RequestBuilder) -> u16 {
@@ -52,11 +73,11 @@ impl Client {
     }
 
     pub async fn rpc(&self, method: &str, params: Value) -> Value {
-        Self::json(self.post("/webos/mcp", method, params)).await
+        Self::json(self.post(&self.path, method, params)).await
     }
 
     pub fn call_request(&self, tool: &str, arguments: Value) -> RequestBuilder {
-        self.post("/webos/mcp", "tools/call", json!({"name": tool, "arguments": arguments}))
+        self.post(&self.path, "tools/call", json!({"name": tool, "arguments": arguments}))
     }
 
     pub async fn call(&self, tool: &str, arguments: Value) -> Value {

@@ -24,6 +24,8 @@ pub struct Published {
     pub keys: Vec<usize>,
     pub is_down: bool,
     pub fetches: usize,
+    /// In place of the true time.
+    pub date: Option<&'static str>,
 }
 
 #[derive(Clone)]
@@ -48,7 +50,11 @@ impl Issuer {
             published.fetches += 1;
             let keys: Vec<_> = published.keys.iter().map(|&key| jwk(key)).collect();
             let status = if published.is_down { StatusCode::BAD_GATEWAY } else { StatusCode::OK };
-            (status, json!({"keys": keys, "public_cert": {"kid": "other", "cert": ""}}).to_string())
+            (
+                status,
+                published.date.map(|date| [("date", date)]),
+                json!({"keys": keys, "public_cert": {"kid": "other", "cert": ""}}).to_string(),
+            )
         });
         tokio::spawn(axum::serve(listener, Router::new().route("/certs", certs)).into_future());
         Self { published, url }

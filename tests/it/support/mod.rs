@@ -8,8 +8,8 @@ use std::{sync::Arc, time::Duration};
 
 use mcp_server_webos::{
     config::{CONFIG, Folder, HttpFlags, HttpSettings, Vars},
-    device::sim::Stage,
-    home::{Home, Settings},
+    device::{actor::Pace, picture::Settling, sim::Stage},
+    home::{Home, Settings, Tenure},
     http,
     webos::{
         self,
@@ -66,16 +66,22 @@ pub fn den(faults: &[Fault]) -> Setup {
     tv("Den", Profile::G1, faults)
 }
 
+const QUICK: Pace = Pace {
+    poll: Duration::from_millis(20),
+    backoff_first: Duration::from_millis(10),
+    backoff_cap: Duration::from_millis(80),
+    stable: PATIENCE,
+};
+
 /// Polls are short. Deadlines stay long, so that a busy machine fails nothing; a test of one shortens it.
 pub fn quick_tvs() -> webos::Timing {
     webos::Timing {
-        poll: ms(20),
-        backoff_first: ms(10),
-        backoff_cap: ms(80),
+        pace: QUICK,
         search_window: ms(50),
         wake_poll: ms(30),
         confirm_poll: ms(50),
         key_gap: ms(2),
+        settling: Settling { pause: ms(1), limit: PATIENCE },
         ping: ms(100),
         ..webos::Timing::default()
     }
@@ -106,7 +112,7 @@ impl House {
             settings: Settings {
                 reload_poll: ms(20),
                 webos: quick_tvs(),
-                ..Settings::new(folder.clone(), Vars::default(), false)
+                ..Settings::new(folder.clone(), Vars::default(), false, Tenure::Daemon)
             },
             folder,
             jwks: http::Timing::default(),

@@ -1,18 +1,26 @@
 //! The protocol assumptions. They are listed once, in the docs, and read from there.
 
-const LIST: &str = include_str!("../../../docs/assumptions.md");
+use serde::Serialize;
 
-/// Each row's id and evidence level.
-fn rows() -> impl Iterator<Item = (&'static str, &'static str)> {
+const LIST: &str = include_str!("../../docs/assumptions.md");
+
+#[derive(Serialize)]
+pub struct Assumption {
+    pub id: &'static str,
+    pub statement: &'static str,
+    pub evidence: &'static str,
+}
+
+pub fn all() -> impl Iterator<Item = Assumption> {
     LIST.lines().filter_map(|line| {
         let mut cells = line.strip_prefix("| `")?.split(" | ");
-        Some((cells.next()?.strip_suffix('`')?, cells.nth(1)?))
+        Some(Assumption { id: cells.next()?.strip_suffix('`')?, statement: cells.next()?, evidence: cells.next()? })
     })
 }
 
-/// Those that no capture, report or firmware backs.
+/// Those that no capture, report, firmware or specification backs.
 pub fn unconfirmed() -> Vec<&'static str> {
-    rows().filter(|(_, evidence)| matches!(*evidence, "library" | "guess")).map(|(id, _)| id).collect()
+    all().filter(|row| matches!(row.evidence, "library" | "guess")).map(|row| row.id).collect()
 }
 
 #[cfg(test)]
@@ -32,10 +40,10 @@ mod tests {
         let id = regex::bytes::Regex::new(r"(?-u)[ (`]([WOAD]-[A-Z][A-Z0-9-]+)").unwrap();
         let cited: BTreeSet<_> =
             id.captures_iter(code.as_bytes()).map(|found| String::from_utf8(found[1].to_vec()).unwrap()).collect();
-        let listed: BTreeSet<_> = rows().map(|(id, _)| id.to_owned()).collect();
-        assert_eq!(listed.len(), rows().count(), "an id is listed twice");
+        let listed: BTreeSet<_> = all().map(|row| row.id.to_owned()).collect();
+        assert_eq!(listed.len(), all().count(), "an id is listed twice");
         assert_eq!(cited.symmetric_difference(&listed).collect::<Vec<_>>(), [""; 0]);
-        for (id, evidence) in rows() {
+        for Assumption { id, evidence, .. } in all() {
             assert!(
                 ["capture", "report", "firmware", "spec", "library", "guess"].contains(&evidence),
                 "{id}: {evidence}"

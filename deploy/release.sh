@@ -1,0 +1,31 @@
+#!/bin/sh
+# Builds a release archive and its checksum in target/dist, and prints the archive's path.
+# On Linux the binary is static, so it also runs on Alpine.
+#
+#   deploy/release.sh [TARGET]    a Rust target; by default this machine's
+set -eu
+cd "$(dirname "$0")/.."
+
+name=mcp-server-webos
+target=${1:-$(rustc -vV | sed -n 's/^host: //p')}
+version=$(sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+build=${CARGO_TARGET_DIR:-$PWD/target}
+package=$name-$version-$target
+
+case $target in
+    *linux*) export RUSTFLAGS="${RUSTFLAGS:-} -C target-feature=+crt-static" ;;
+esac
+cargo build --release --locked --target "$target"
+
+rm -rf "$build/dist/$package"
+mkdir -p "$build/dist/$package"
+cp -R "$build/$target/release/$name" README.md CHANGELOG.md LICENSE config.example.json deploy docs openrc skills systemd \
+    "$build/dist/$package"
+cd "$build/dist"
+tar -czf "$package.tar.gz" "$package"
+if command -v sha256sum >/dev/null; then
+    sha256sum "$package.tar.gz"
+else
+    shasum -a 256 "$package.tar.gz"
+fi >"$package.tar.gz.sha256"
+echo "$PWD/$package.tar.gz"

@@ -1,0 +1,22 @@
+#!/bin/sh
+# Removes the service and the program. Settings, pairings, logs and the user who owns them stay.
+set -eu
+
+name=mcp-server-webos
+
+if [ "$(id -u)" != 0 ]; then
+    echo "error: run this as root" >&2
+    exit 1
+fi
+if [ -e "/etc/systemd/system/$name.service" ]; then
+    systemctl disable --now --quiet "$name"
+    rm -f "/etc/systemd/system/$name.service" "/etc/systemd/system/$name.service.d/sandbox.conf"
+    systemctl daemon-reload
+fi
+if [ -e "/etc/init.d/$name" ]; then
+    rc-service --ifstarted "$name" stop
+    rc-update --quiet --all delete "$name" || true
+    rm "/etc/init.d/$name"
+fi
+rm -rf "/opt/${name:?}" "/usr/local/bin/$name"
+echo "Removed $name. Kept: /etc/$name, /var/lib/$name, /var/cache/$name and /var/log/$name."

@@ -1,0 +1,211 @@
+//! The task that owns one device's connection. It connects on first use, and from then on without a dialog.
+
+use std::{
+    convert::Infallible,
+    sync::atomic::{AtomicBool, Ordering},
+};
+
+use libadb::{
+    AdbKey, Error, Feature, Reader, TokioTcp,
+    auth::Authenticator,
+    error::AuthError,
+    transport::tls::{MaybeTls, MaybeTlsRead, MaybeTlsWrite},
+};
+use tokio::{sync::watch, time::timeout};
+
+use super::{Timing, key::KeyFile, pairing, shell::Connection};
+use crate::{
+    config::{Learned, StreamerConfig},
+    device::{
+        Name,
+        actor::{self, Inbox, Pace, Setback, Waiter},
+        network,
+    },
+};
+
+#[derive(Clone, Default)]
+pub enum Link {
+    #[default]
+    Untried,
+    Online(Connection),
+    Down(Trouble),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Trouble {
+    NoAnswer,
+    /// It accepts, and then is silent or speaks something else.
+    Broken,
+    Unauthorized,
+    /// Our key was offered, and the dialog was refused or left alone.
+    Unanswered,
+    /// Wireless debugging does not know our key, and has no dialog.
+    Unpaired,
+    NoKey(String),
+}
+
+impl Trouble {
+    pub fn explain(&self, tv: &Name) -> String {
+        match self {
+            Self::NoAnswer => format!(
+                "OFFLINE: {tv} does not answer. It may have left the network in standby, so wake it with its remote. Otherwise \
+                 check that network debugging is on; from Android 14 that may mean wireless debugging, with `androidtv pair`."
+            ),
+            Self::Broken => format!(
+                "OFFLINE: {tv} accepts a connection but does not speak adb. Check that its port is the one for connecting, not \
+                 the one for pairing; if it is, restart the device."
+            ),
+            Self::Unauthorized => format!(
+                "UNAUTHORIZED: {tv} does not know this server yet. Call tv_connect, and have the user accept the dialog on the TV."
+            ),
+            Self::Unanswered => format!(
+                "UNAUTHORIZED: the dialog on {tv} was not accepted. Have the user tick \"Always allow\" and accept it, then call \
+                 tv_connect again. If none appeared, turning debugging off and on brings it back."
+            ),
+            Self::Unpaired => format!(
+                "UNAUTHORIZED: {tv} uses wireless debugging and is not paired. Its owner must run `mcp-server-webos androidtv pair`."
+            ),
+            Self::NoKey(problem) => format!("UNAUTHORIZED: there is no key for {tv}: {problem}."),
+        }
+    }
+}
+
+/// A caller is waiting, so a changed port is looked for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Errand {
+    Quiet,
+    /// The device may be made to show its dialog.
+    Authorize,
+}
+
+pub struct Actor {
+    pub config: watch::Receiver<StreamerConfig>,
+    /// The ports of other entries at this address, which a search leaves alone.
+    pub neighbours: Vec<u16>,
+    pub key: KeyFile,
+    pub learned: Learned,
+    pub timing: Timing,
+    pub has_connected: AtomicBool,
+    pub link: watch::Sender<Link>,
+}
+
+type Line = (Reader<MaybeTlsRead<TokioTcp>, MaybeTlsWrite<TokioTcp>>, Connection);
+
+/// Signs with our key, and offers it for the dialog only if allowed (A-AUTH).
+struct Credentials<'a> {
+    key: AdbKey,
+    may_offer: bool,
+    offered: &'a AtomicBool,
+}
+
+impl Authenticator for Credentials<'_> {
+    type Error = <AdbKey as Authenticator>::Error;
+
+    fn sign(&mut self, token: &[u8]) -> impl Future<Output = Result<Vec<u8>, Self::Error>> {
+        self.key.sign(token)
+    }
+
+    fn public_key(&self) -> &[u8] {
+        self.key.public_key()
+    }
+
+    fn offer_public_key(&self) -> bool {
+        self.offered.store(self.may_offer, Ordering::Relaxed);
+        self.may_offer
+    }
+}
+
+impl Actor {
+    async fn dial(&self, port: u16, errand: Option<Errand>) -> Result<Line, Trouble> {
+        let host = self.config.borrow().host;
+        let stream = network::connect(host, port, self.timing.connect).await.ok_or(Trouble::NoAnswer)?;
+        let (key, tls) = self.key.credentials().await.map_err(|error| Trouble::NoKey(error.0))?;
+        let offered = AtomicBool::new(false);
+        let credentials = Credentials { key, may_offer: errand == Some(Errand::Authorize), offered: &offered };
+        let transport = MaybeTls::plain(TokioTcp::new(stream));
+        let mut handshake =
+            Box::pin(libadb::Connection::<_>::connect_tls(transport, credentials, &[Feature::ShellV2], &tls));
+        let mut outcome = timeout(self.timing.handshake, &mut handshake).await;
+        if outcome.is_err() && offered.load(Ordering::Relaxed) {
+            outcome = timeout(self.timing.authorize, &mut handshake).await;
+        }
+        match outcome {
+            Ok(Ok(connection)) => {
+                let has_shell_v2 = connection.require_feature(Feature::ShellV2).is_ok();
+                let (reader, writer) = connection.split().map_err(|_| Trouble::Broken)?;
+                Ok((reader, Connection::new(writer, has_shell_v2)))
+            }
+            _ if offered.load(Ordering::Relaxed) => Err(Trouble::Unanswered),
+            Ok(Err(Error::Auth(AuthError::TlsKeyNotTrusted | AuthError::TlsClosedBeforeConnect))) => {
+                Err(Trouble::Unpaired)
+            }
+            Ok(Err(Error::Auth(_))) => Err(Trouble::Unauthorized),
+            _ => Err(Trouble::Broken),
+        }
+    }
+}
+
+impl actor::Actor for Actor {
+    /// Commands run on streams of their own, side by side, so none passes through the actor.
+    type Command = Infallible;
+    type Hint = Errand;
+    type Line = Line;
+    type Trouble = Trouble;
+
+    fn pace(&self) -> Pace {
+        self.timing.pace
+    }
+
+    fn is_eager(&self) -> bool {
+        self.has_connected.load(Ordering::Relaxed)
+    }
+
+    /// Wireless debugging takes a new port each time that it starts (A-WIRELESS).
+    async fn attempt(&self, errand: Option<Errand>) -> Result<Line, Trouble> {
+        let StreamerConfig { host, port: configured, .. } = *self.config.borrow();
+        let port = self.learned.adb_port(host, configured);
+        let trouble = match self.dial(port, errand).await {
+            Err(trouble @ (Trouble::NoAnswer | Trouble::Broken)) if errand.is_some() => trouble,
+            settled => return settled,
+        };
+        let announced = pairing::announced_port(host, pairing::CONNECTING, self.timing.search_window).await;
+        let next = announced.filter(|found| !self.neighbours.contains(found)).unwrap_or(configured);
+        if next == port {
+            return Err(trouble);
+        }
+        let line = self.dial(next, errand).await?;
+        self.learned.move_adb_port(host, configured, next).await;
+        Ok(line)
+    }
+
+    fn fail(&self, trouble: Trouble) -> Setback {
+        let setback = Setback {
+            explanation: trouble.explain(&self.config.borrow().name),
+            is_cheap: trouble == Trouble::NoAnswer,
+        };
+        self.link.send_replace(Link::Down(trouble));
+        setback
+    }
+
+    async fn serve(&self, (reader, connection): Line, waiters: Vec<Waiter>, inbox: &mut Inbox<Self>) {
+        tracing::info!("{} is connected", self.config.borrow().name);
+        let ended = connection.ended.clone();
+        self.has_connected.store(true, Ordering::Relaxed);
+        self.link.send_replace(Link::Online(connection));
+        drop(waiters);
+        // In this order, so that a request to connect is not answered by a connection that was given up.
+        tokio::select! {
+            biased;
+            () = ended.cancelled() => {}
+            _ = reader.run() => {}
+            () = async { while inbox.recv().await.is_some() {} } => {}
+        }
+        self.disown();
+    }
+
+    fn disown(&self) {
+        if let Link::Online(connection) = self.link.send_replace(Link::Untried) {
+            connection.ended.cancel();
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! What `doctor` asks of a device. It only reads, and never raises the dialog.
+
+use super::Streamer;
+use crate::{
+    androidtv::actor::Trouble,
+    device::{Call, Diagnosis},
+};
+
+impl Streamer {
+    pub async fn diagnose(&self, mut found: Diagnosis) -> Diagnosis {
+        found.ok("address", format!("{}:{}", self.config.host, self.config.port));
+        let status = self.status(&Call::local()).await;
+        match (self.current(), status) {
+            (Err(Trouble::NoAnswer | Trouble::Broken), Err(failure)) => found.fail("port", failure.0),
+            (Err(_), Err(failure)) => {
+                found.ok("port", "it answers");
+                found.fail("key", failure.0);
+            }
+            (Ok(_), Err(failure)) => found.fail("features", failure.0),
+            (connection, Ok(status)) => {
+                found.ok("port", "it answers");
+                found.ok("key", "accepted");
+                let [maker, model, release] =
+                    [status.manufacturer, status.model, status.android_release].map(Option::unwrap_or_default);
+                found.ok(
+                    "features",
+                    format!(
+                        "{maker} {model}, Android {release}{}",
+                        if self.config.read_only { ", read-only" } else { "" }
+                    ),
+                );
+                if connection.is_ok_and(|connection| !connection.has_shell_v2) {
+                    found.warn("features", "Its Android gives no exit codes, and no log of one app.");
+                }
+            }
+        }
+        found
+    }
+}

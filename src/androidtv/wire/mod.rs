@@ -1,0 +1,9 @@
+//! The shell commands that we run, and what their output means. Nothing here touches a socket or a clock.
+
+pub mod commands;
+mod output;
+mod ui;
+
+pub use commands::Key;
+pub use output::{Activity, LogLine, Session, Wakefulness, launch_error, launcher, log_lines, sessions};
+pub use ui::{Node, Tree};

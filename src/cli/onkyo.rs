@@ -1,0 +1,48 @@
+//! `onkyo import`: takes over the receivers and caps of the Python Onkyo server.
+
+use std::path::PathBuf;
+
+use super::{Context, terminal};
+use crate::{
+    config::{CONFIG, Config, ConfigError, Folder, OnkyoConfig, Vars, Zone, read_env_file},
+    device::text,
+};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Copy mcp-server-onkyo's receivers and caps into config.json, unless it has an "onkyo" section already
+    #[command(after_help = "Example:\n  mcp-server-webos onkyo import /etc/mcp-server-onkyo")]
+    Import {
+        /// The folder with its config.json, its env file, or both
+        folder: PathBuf,
+    },
+}
+
+pub fn run(Command::Import { folder: theirs }: Command, context: &Context) -> anyhow::Result<()> {
+    let (folder, env_file) = (context.folder()?, theirs.join("env"));
+    if !theirs.is_dir() {
+        return Err(ConfigError(format!("{} is not a folder", theirs.display())).into());
+    }
+    let vars: Vars = if env_file.exists() { read_env_file(&env_file)?.into_iter().collect() } else { Vars::default() };
+    let written = Folder::at(vars.path("ONKYO_CONFIG_DIR").unwrap_or(theirs)).read(CONFIG)?;
+    let section = OnkyoConfig::under_variables(written, &vars)?;
+    let config = folder.edit(CONFIG, |root| {
+        if root.contains_key("onkyo") {
+            terminal::say("config.json has an \"onkyo\" section already, so nothing was copied.");
+        }
+        root.entry("onkyo").or_insert(section.into());
+        Config::parse(root, &folder.file(CONFIG), &Vars::default())
+    })?;
+    let caps = |caps: [f64; 3]| text::list(Zone::ALL.map(|zone| format!("{} {}", zone.name(), caps[zone as usize])));
+    terminal::say(&format!("Volume caps in force: {}", caps(config.onkyo.defaults.caps)));
+    config
+        .onkyo
+        .receivers
+        .devices()
+        .for_each(|receiver| terminal::say(&format!("  {}: {}", receiver.name, caps(receiver.caps))));
+    config.onkyo.receivers.mistakes().for_each(|mistake| terminal::say(&format!("  {mistake}")));
+    if vars.dry_run()? {
+        terminal::say("That server was in dry-run mode. This one is not, unless you set WEBOS_DRY_RUN=1.");
+    }
+    Ok(())
+}

@@ -1,0 +1,146 @@
+//! The `androidtv` section of config.json, under the `SMART_TV_*` variables.
+
+use std::{
+    fmt,
+    net::SocketAddrV4,
+    path::{Path, PathBuf},
+    str::FromStr,
+    time::Duration,
+};
+
+use serde_json::json;
+
+use super::{
+    ConfigError, Object, Vars,
+    entries::{Label, Place},
+    fields::{Fields, parse_text},
+};
+use crate::device::{Family, LanAddr, Name, Roster, text::quote};
+
+pub const ADB_PORT: u16 = 5555;
+
+static STREAMERS: Family = Family {
+    noun: "Android TV",
+    argument: "tv",
+    how_to_add: "Its owner turns on network debugging on the device, and adds it to \"androidtv\" in config.json.",
+};
+
+#[derive(Clone, Debug)]
+pub struct AndroidConfig {
+    /// Whether there is a section or a variable.
+    pub is_configured: bool,
+    pub devices: Roster<StreamerConfig>,
+    pub apps: Vec<(Name, Package)>,
+    /// A key that the devices already trust, in place of our own.
+    pub adbkey: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct StreamerConfig {
+    pub name: Name,
+    pub host: LanAddr,
+    pub port: u16,
+    pub read_only: bool,
+    /// For one command.
+    pub timeout: Duration,
+}
+
+/// An Android package name. Nothing in one is special to a shell.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Package(String);
+
+impl FromStr for Package {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let is_word = |part: &str| {
+            part.starts_with(|c: char| c.is_ascii_alphabetic())
+                && part.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        };
+        match text.len() <= 200 && text.contains('.') && text.split('.').all(is_word) {
+            true => Ok(Self(text.into())),
+            false => Err(format!("{} is not a package name such as com.plexapp.android", quote(text))),
+        }
+    }
+}
+
+impl Package {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for Package {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl AndroidConfig {
+    pub fn read_only_asked(vars: &Vars) -> Result<bool, ConfigError> {
+        vars.refuse_misspelt(&["SMART_TV_READ_ONLY"])?;
+        vars.switch("SMART_TV_READ_ONLY")
+    }
+
+    pub(super) fn parse(section: Option<&Object>, file: &Path, vars: &Vars) -> Result<Self, ConfigError> {
+        let (all_read_only, nothing) = (Self::read_only_asked(vars)?, Object::new());
+        let timeout = Duration::from_secs_f64(vars.decimal("SMART_TV_ADB_TIMEOUT", 0.1..=30.0)?.unwrap_or(10.0));
+        let mut fields = Fields::new(section.unwrap_or(&nothing));
+        let mut listed = fields.entries("devices").to_vec();
+        if let Some(target) = vars.text("SMART_TV_ADB_TARGET")? {
+            let address = target.parse().ok().or_else(|| Some(SocketAddrV4::new(target.parse().ok()?, ADB_PORT)));
+            let address = address.ok_or_else(|| {
+                ConfigError(format!(
+                    "SMART_TV_ADB_TARGET is {}, not an address such as 192.168.1.70:5555",
+                    quote(target)
+                ))
+            })?;
+            let (host, port) = (address.ip().to_string(), address.port());
+            if !listed.iter().any(|entry| {
+                entry["host"] == host && entry["port"].as_u64().unwrap_or(ADB_PORT.into()) == u64::from(port)
+            }) {
+                listed.push(json!({"name": address.to_string(), "host": host, "port": port}));
+            }
+        }
+        let devices = Place { file, list: "devices", family: &STREAMERS }.parse(&listed, |fields, unnamed, _| {
+            let label = Label {
+                name: fields.required("name").unwrap_or(unnamed),
+                aliases: fields.parsed_list("aliases"),
+                host: fields.required("host"),
+            };
+            let (port, read_only) = (
+                fields.number("port", 1..=65535).unwrap_or(ADB_PORT),
+                fields.switch("read_only") == Some(true) || all_read_only,
+            );
+            let streamer =
+                StreamerConfig { name: label.name.clone(), host: label.usable_host(), port, read_only, timeout };
+            (label, streamer)
+        });
+        let config = Self {
+            is_configured: section.is_some()
+                || ["SMART_TV_ADB_TARGET", "SMART_TV_ADB_TIMEOUT", "SMART_TV_READ_ONLY"]
+                    .iter()
+                    .any(|name| vars.has(name)),
+            devices,
+            apps: fields.named("apps", parse_text),
+            adbkey: fields.parsed("adbkey").map(|path: PathBuf| match (path.strip_prefix("~"), vars.path("HOME")) {
+                (Ok(rest), Some(home)) => home.join(rest),
+                _ => file.with_file_name("").join(path),
+            }),
+        };
+        fields.finish(config).map_err(|problem| ConfigError::in_file(file, format!("`androidtv`: {problem}")))
+    }
+
+    /// A name from `apps`, or a package name.
+    pub fn package(&self, wanted: &str) -> Result<Package, String> {
+        let named = self.apps.iter().find(|(name, _)| name.folded() == crate::device::fold(wanted));
+        named.map_or_else(|| wanted.trim().parse(), |(_, package)| Ok(package.clone())).map_err(|problem| {
+            match self.apps.as_slice() {
+                [] => problem,
+                apps => {
+                    format!("{problem}, or one of {}", crate::device::text::list(apps.iter().map(|(name, _)| name)))
+                }
+            }
+        })
+    }
+}

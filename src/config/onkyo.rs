@@ -1,0 +1,223 @@
+//! The `onkyo` section of config.json, or the Python Onkyo server's own file, under the `ONKYO_*` variables.
+
+use std::{net::SocketAddrV4, path::Path, time::Duration};
+
+use clap::ValueEnum;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{
+    CONFIG, ConfigError, Folder, Object, Vars,
+    entries::{Label, Place},
+    fields::{Fields, as_object, decimal},
+};
+use crate::device::{Family, LanAddr, Name, Roster, text::quote};
+
+pub const EISCP_PORT: u16 = 60128;
+const DEFAULT_CAP: f64 = 75.0;
+const CAP_VARIABLES: [&str; 3] = ["ONKYO_MAX_VOLUME", "ONKYO_MAX_VOLUME_ZONE2", "ONKYO_MAX_VOLUME_ZONE3"];
+
+static RECEIVERS: Family = Family {
+    noun: "receiver",
+    argument: "receiver",
+    how_to_add: "Its owner adds one to \"onkyo\" in config.json; `mcp-server-webos discover` lists their addresses.",
+};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Zone {
+    #[default]
+    Main,
+    Zone2,
+    Zone3,
+}
+
+impl Zone {
+    pub const ALL: [Self; 3] = [Self::Main, Self::Zone2, Self::Zone3];
+
+    pub fn name(self) -> &'static str {
+        ["main", "zone2", "zone3"][self as usize]
+    }
+}
+
+/// The loudest level for each zone, as the front panel counts.
+pub type Caps = [f64; 3];
+
+#[derive(Clone, Debug)]
+pub struct OnkyoConfig {
+    /// Whether there is a section, a file or a variable.
+    pub is_configured: bool,
+    pub receivers: Roster<ReceiverConfig>,
+    /// What a discovered receiver gets, but for its name and address.
+    pub defaults: ReceiverConfig,
+    pub discovery: Option<SocketAddrV4>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ReceiverConfig {
+    pub name: Name,
+    pub host: LanAddr,
+    pub port: u16,
+    pub caps: Caps,
+    /// Raw units for each unit on the panel, if the owner gave it.
+    pub volume_steps: Option<u8>,
+    pub timeout: Duration,
+}
+
+impl OnkyoConfig {
+    pub(super) fn parse(section: Option<&Object>, file: &Path, vars: &Vars) -> Result<Self, ConfigError> {
+        vars.refuse_misspelt(&CAP_VARIABLES)?;
+        let own_folder = vars.path("ONKYO_CONFIG_DIR");
+        if section.is_some() && own_folder.is_some() {
+            return Err(ConfigError::in_file(
+                file,
+                "has an \"onkyo\" section, and ONKYO_CONFIG_DIR is set too; keep one",
+            ));
+        }
+        let folder = own_folder.or_else(|| Some(vars.config_home()?.join("mcp-server-onkyo"))).map(Folder::at);
+        let (given, file) = match folder
+            .filter(|folder| section.is_none() && (vars.has("ONKYO_CONFIG_DIR") || folder.file(CONFIG).exists()))
+        {
+            Some(folder) => (Some(folder.read(CONFIG)?), folder.file(CONFIG)),
+            None => (section.cloned(), file.to_owned()),
+        };
+        let variables =
+            ["ONKYO_HOST", "ONKYO_HOSTS", "ONKYO_PORT", "ONKYO_VOLUME_STEPS", "ONKYO_TIMEOUT", "ONKYO_DISCOVERY_ADDR"];
+        let is_configured = given.is_some() || variables.iter().chain(&CAP_VARIABLES).any(|name| vars.has(name));
+        let section = Self::under_variables(given.unwrap_or_default(), vars)?;
+        let mut fields = Fields::new(&section);
+        let defaults = ReceiverConfig {
+            name: Name::fixed("receiver"),
+            host: LanAddr::LOCALHOST,
+            port: EISCP_PORT,
+            caps: fields.get("max_volume", parse_caps).unwrap_or([DEFAULT_CAP; 3]),
+            volume_steps: fields.number("volume_steps", 1..=2),
+            timeout: Duration::from_secs_f64(fields.get("timeout", |value| decimal(value, 0.1..=120.0)).unwrap_or(5.0)),
+        };
+        let (place, limits) = (Place { file: &file, list: "receivers", family: &RECEIVERS }, Self::caps_asked(vars)?);
+        let receivers = place.parse(fields.entries("receivers"), |fields, unnamed, earlier| {
+            defaults.read_entry(fields, unnamed, earlier, limits)
+        });
+        let config = Self { is_configured, receivers, defaults, discovery: discovery_address(vars)? };
+        fields
+            .finish(config)
+            .map_err(|problem| ConfigError::in_file(&file, format!("in the Onkyo settings, {problem}")))
+    }
+
+    /// The caps that the variables set.
+    pub fn caps_asked(vars: &Vars) -> Result<[Option<f64>; 3], ConfigError> {
+        let [all, zone2, zone3] = CAP_VARIABLES.map(|name| vars.decimal(name, 0.0..=100.0));
+        let all = all?;
+        Ok([all, zone2?.or(all), zone3?.or(all)])
+    }
+
+    /// `section` with what the variables override written into it, and each receiver as an object.
+    pub fn under_variables(mut section: Object, vars: &Vars) -> Result<Object, ConfigError> {
+        let asked = Self::caps_asked(vars)?;
+        let written = section.get("max_volume").filter(|caps| !caps.is_null()).map_or(Ok([DEFAULT_CAP; 3]), parse_caps);
+        if let Some(written) = written.ok().filter(|_| asked != [None; 3]) {
+            let caps = Zone::ALL
+                .map(|zone| (zone.name().to_owned(), json!(asked[zone as usize].unwrap_or(written[zone as usize]))));
+            section.insert("max_volume".into(), caps.into_iter().collect());
+        }
+        for (key, name, range) in
+            [("volume_steps", "ONKYO_VOLUME_STEPS", 1.0..=2.0), ("timeout", "ONKYO_TIMEOUT", 0.1..=120.0)]
+        {
+            section.extend(vars.decimal(name, range)?.map(|value| (key.to_owned(), json!(value))));
+        }
+        let Value::Array(listed) =
+            section.get("receivers").filter(|listed| !listed.is_null()).cloned().unwrap_or(json!([]))
+        else {
+            return Ok(section);
+        };
+        let mut listed: Vec<_> =
+            listed.into_iter().map(|entry| entry.as_str().map_or(entry.clone(), entry_of)).collect();
+        if let Some(hosts) = vars.text("ONKYO_HOSTS")?.or(vars.text("ONKYO_HOST")?) {
+            let with_file_entry = |given: Value| {
+                let same = |entry: &&Value| {
+                    entry["host"] == given["host"]
+                        && (given["port"].is_null() || entry["port"].is_null() || entry["port"] == given["port"])
+                };
+                let known = listed.iter().find(same).and_then(Value::as_object).into_iter().flatten();
+                known
+                    .chain(given.as_object().into_iter().flatten())
+                    .map(|(key, value)| (key.clone(), value.clone()))
+                    .collect()
+            };
+            listed =
+                hosts.split(',').filter(|host| !host.trim().is_empty()).map(entry_of).map(with_file_entry).collect();
+        }
+        if let Some(port) = vars.decimal("ONKYO_PORT", 1.0..=65535.0)? {
+            for entry in listed.iter_mut().filter_map(Value::as_object_mut) {
+                entry.entry("port").or_insert(json!(port as u16));
+            }
+        }
+        section.insert("receivers".into(), listed.into());
+        Ok(section)
+    }
+}
+
+/// From `host`, `host:port` or `Name=host`.
+fn entry_of(text: &str) -> Value {
+    let (name, address) = text.split_once('=').map_or((None, text), |(name, address)| (Some(name), address));
+    let (host, port) = address.split_once(':').map_or((address, None), |(host, port)| (host, Some(port.trim())));
+    let port = port.map(|port| port.parse::<u16>().map_or(json!(port), Value::from));
+    let members = [("name", name.map(|name| json!(name.trim()))), ("host", Some(json!(host.trim()))), ("port", port)];
+    members.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?))).collect()
+}
+
+impl ReceiverConfig {
+    /// These settings, for a receiver that has only an address.
+    pub fn at(&self, host: LanAddr, port: u16) -> Self {
+        let name = Name::fixed(&if port == EISCP_PORT { host.to_string() } else { format!("{host}:{port}") });
+        Self { name, host, port, ..self.clone() }
+    }
+
+    fn read_entry(
+        &self,
+        fields: &mut Fields<'_>,
+        unnamed: Name,
+        earlier: &[&Self],
+        limits: [Option<f64>; 3],
+    ) -> (Label, Self) {
+        let (host, port) = (fields.required("host"), fields.number("port", 1..=65535).unwrap_or(EISCP_PORT));
+        let name = fields.parsed("name").unwrap_or_else(|| host.map_or(unnamed, |host| self.at(host, port).name));
+        let by_address = host.map(|host| Name::fixed(&format!("{host}:{port}"))).filter(|address| *address != name);
+        let label = Label { name: name.clone(), aliases: by_address.into_iter().collect(), host };
+        // A receiver's own cap replaces the section's, but never lifts one that a variable sets.
+        let caps = fields.get("max_volume", parse_caps).unwrap_or(self.caps);
+        let receiver = Self {
+            name,
+            caps: std::array::from_fn(|zone| limits[zone].map_or(caps[zone], |limit| caps[zone].min(limit))),
+            volume_steps: fields.number("volume_steps", 1..=2).or(self.volume_steps),
+            ..self.at(label.usable_host(), port)
+        };
+        if let Some(twin) = earlier.iter().find(|other| (other.host, other.port) == (receiver.host, port)) {
+            fields.complain(
+                "host",
+                format!("this is the same receiver as \"{}\", and two connections would evict each other", twin.name),
+            );
+        }
+        (label, receiver)
+    }
+}
+
+/// One level, or one for each zone. A zone left out takes the lowest given.
+fn parse_caps(value: &Value) -> Result<Caps, String> {
+    let level = |value: &Value| decimal(value, 0.0..=100.0);
+    let Ok(zones) = as_object(value) else { return Ok([level(value)?; 3]) };
+    let mut fields = Fields::new(zones);
+    let given = Zone::ALL.map(|zone| fields.get(zone.name(), level));
+    let lowest = fields.finish(given.into_iter().flatten().reduce(f64::min))?.ok_or("names no zone")?;
+    Ok(given.map(|cap| cap.unwrap_or(lowest)))
+}
+
+fn discovery_address(vars: &Vars) -> Result<Option<SocketAddrV4>, ConfigError> {
+    let Some(text) = vars.text("ONKYO_DISCOVERY_ADDR")? else { return Ok(None) };
+    let address = text.parse().ok().or_else(|| Some(SocketAddrV4::new(text.parse().ok()?, EISCP_PORT)));
+    let address = address.filter(|address| address.ip().is_broadcast() || LanAddr::try_from(*address.ip()).is_ok());
+    address.map(Some).ok_or_else(|| {
+        ConfigError(format!("ONKYO_DISCOVERY_ADDR is {}, which is not an address on a private network", quote(text)))
+    })
+}

@@ -1,0 +1,238 @@
+//! The loop that every actor runs: connect, serve, and connect again at a pace that suits the failure.
+
+use std::{mem, panic::AssertUnwindSafe, time::Duration};
+
+use futures_util::FutureExt;
+use tokio::{
+    sync::{mpsc, oneshot},
+    time::{Instant, sleep, sleep_until},
+};
+
+use super::{Backoff, Queue};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Pace {
+    /// From the start of one attempt to the next, while nothing listens.
+    pub poll: Duration,
+    pub backoff_first: Duration,
+    pub backoff_cap: Duration,
+    /// A connection that lasts this long clears the backoff. A shorter one may have been an eviction.
+    pub stable: Duration,
+}
+
+/// Why an attempt failed, as far as the loop cares.
+pub struct Setback {
+    pub explanation: String,
+    /// Trying again costs the device nothing, as with a refused TCP connect.
+    pub is_cheap: bool,
+}
+
+/// Dropped to say "connected, or failed".
+pub type Waiter = oneshot::Sender<()>;
+
+pub enum Mail<A: Actor> {
+    Connect(Option<A::Hint>, Waiter),
+    Command(A::Command),
+}
+
+pub type Inbox<A> = mpsc::Receiver<Mail<A>>;
+
+pub trait Actor: Sized + Send + Sync + 'static {
+    /// Dropped unanswered while there is no connection, unless [`Actor::refuse`] does better.
+    type Command: Send;
+    /// Something that a caller knows about how to connect.
+    type Hint: Send;
+    type Line: Send;
+    type Trouble: Send;
+
+    fn pace(&self) -> Pace;
+    /// Whether it connects without being asked.
+    fn is_eager(&self) -> bool;
+    fn attempt(&self, hint: Option<Self::Hint>) -> impl Future<Output = Result<Self::Line, Self::Trouble>> + Send;
+    /// Publishes a failed attempt.
+    fn fail(&self, trouble: Self::Trouble) -> Setback;
+    /// Runs one connection to its end, dropping `waiters` once it is usable.
+    fn serve(&self, line: Self::Line, waiters: Vec<Waiter>, inbox: &mut Inbox<Self>)
+    -> impl Future<Output = ()> + Send;
+    /// Publishes that whatever connection there was is gone.
+    fn disown(&self);
+    fn refuse(_: Self::Command) {}
+}
+
+/// The handle's end of an actor.
+pub struct Outbox<A: Actor>(pub mpsc::Sender<Mail<A>>);
+
+impl<A: Actor> Outbox<A> {
+    pub fn new() -> (Self, Inbox<A>) {
+        // Room for each waiting command, and for one more on its behalf.
+        let (outbox, inbox) = mpsc::channel(Queue::LENGTH * 2);
+        (Self(outbox), inbox)
+    }
+
+    /// Returns when connected, or when an attempt that began after this call has failed.
+    pub async fn connect(&self, hint: Option<A::Hint>) {
+        let (waiter, attempted) = oneshot::channel();
+        let _ = self.0.send(Mail::Connect(hint, waiter)).await;
+        let _ = attempted.await;
+    }
+
+    /// A stopped actor drops the command, which its reply channel shows.
+    pub async fn send(&self, command: A::Command) {
+        let _ = self.0.send(Mail::Command(command)).await;
+    }
+}
+
+struct Demand<A: Actor> {
+    waiters: Vec<Waiter>,
+    hint: Option<A::Hint>,
+}
+
+impl<A: Actor> Demand<A> {
+    fn take_in(&mut self, mail: Mail<A>) {
+        match mail {
+            Mail::Connect(hint, waiter) => {
+                self.waiters.retain(|waiter| !waiter.is_closed());
+                self.waiters.push(waiter);
+                self.hint = hint.or(self.hint.take());
+            }
+            Mail::Command(command) => A::refuse(command),
+        }
+    }
+}
+
+struct Disowning<A: Actor>(A);
+
+impl<A: Actor> Drop for Disowning<A> {
+    /// Calls that outlive a reload must not take the connection for alive.
+    fn drop(&mut self) {
+        self.0.disown();
+    }
+}
+
+/// Runs `actor` until this future is dropped, starting it again after a panic.
+pub async fn run<A: Actor>(actor: A, mut inbox: Inbox<A>) {
+    let actor = Disowning(actor);
+    let mut backoff = Backoff::new(actor.0.pace().backoff_first, actor.0.pace().backoff_cap);
+    while AssertUnwindSafe(keep_connected(&actor.0, &mut inbox)).catch_unwind().await.is_err() {
+        actor.0.disown();
+        tracing::error!("an actor panicked and is being restarted; please report this");
+        sleep(backoff.next_wait()).await;
+    }
+}
+
+async fn keep_connected<A: Actor>(actor: &A, inbox: &mut Inbox<A>) {
+    let pace = actor.pace();
+    let mut backoff = Backoff::new(pace.backoff_first, pace.backoff_cap);
+    let mut demand = Demand::<A> { waiters: Vec::new(), hint: None };
+    let (mut next_attempt, mut reported) = (Instant::now(), None);
+    loop {
+        while demand.waiters.is_empty() {
+            tokio::select! {
+                mail = inbox.recv() => match mail {
+                    Some(mail) => demand.take_in(mail),
+                    None => return,
+                },
+                () = sleep_until(next_attempt), if actor.is_eager() => break,
+            }
+        }
+        let (started, mut waiters) = (Instant::now(), mem::take(&mut demand.waiters));
+        // On the heap, so that an idle actor does not carry a handshake's worth of memory.
+        let mut attempt = Box::pin(actor.attempt(demand.hint.take()));
+        let attempted = loop {
+            tokio::select! {
+                attempted = &mut attempt => break attempted,
+                Some(mail) = inbox.recv() => demand.take_in(mail),
+            }
+        };
+        drop(attempt);
+        next_attempt = match attempted {
+            Ok(line) => {
+                waiters.append(&mut demand.waiters);
+                (demand.hint, reported) = (None, None);
+                actor.serve(line, waiters, inbox).await;
+                if started.elapsed() > pace.stable {
+                    backoff.reset();
+                }
+                Instant::now() + backoff.next_wait()
+            }
+            Err(trouble) => {
+                let kind = mem::discriminant(&trouble);
+                let Setback { explanation, is_cheap } = actor.fail(trouble);
+                // A device that is off is a state, not a fault: it is logged once.
+                if reported.replace(kind) != Some(kind) {
+                    tracing::info!("{explanation}");
+                }
+                if is_cheap {
+                    backoff.reset();
+                    started + pace.poll
+                } else {
+                    Instant::now() + backoff.next_wait().max(pace.backoff_first)
+                }
+            }
+        };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::SeqCst},
+    };
+
+    use super::*;
+
+    /// Panics in its first connection.
+    struct Fragile(Arc<AtomicUsize>);
+
+    impl Actor for Fragile {
+        type Command = oneshot::Sender<usize>;
+        type Hint = ();
+        type Line = usize;
+        type Trouble = Option<()>;
+
+        fn pace(&self) -> Pace {
+            Pace {
+                poll: Duration::ZERO,
+                backoff_first: Duration::ZERO,
+                backoff_cap: Duration::ZERO,
+                stable: Duration::ZERO,
+            }
+        }
+
+        fn is_eager(&self) -> bool {
+            false
+        }
+
+        async fn attempt(&self, _: Option<()>) -> Result<usize, Option<()>> {
+            Ok(self.0.load(SeqCst))
+        }
+
+        fn fail(&self, _: Option<()>) -> Setback {
+            Setback { explanation: String::new(), is_cheap: true }
+        }
+
+        async fn serve(&self, disowned: usize, waiters: Vec<Waiter>, inbox: &mut Inbox<Self>) {
+            assert!(disowned > 0, "the first connection panics");
+            drop(waiters);
+            while let Some(Mail::Command(reply)) = inbox.recv().await {
+                reply.send(disowned).unwrap();
+            }
+        }
+
+        fn disown(&self) {
+            self.0.fetch_add(1, SeqCst);
+        }
+    }
+
+    #[tokio::test]
+    async fn an_actor_that_panics_disowns_its_connection_and_serves_again() {
+        let (outbox, inbox) = Outbox::new();
+        tokio::spawn(run(Fragile(Arc::default()), inbox));
+        outbox.connect(None).await;
+        outbox.connect(None).await;
+        let (reply, answer) = oneshot::channel();
+        outbox.send(reply).await;
+        assert_eq!(answer.await, Ok(1));
+    }
+}

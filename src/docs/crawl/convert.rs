@@ -1,0 +1,81 @@
+//! From a page's HTML to its title, its Markdown and its links.
+
+use htmd::{HtmlToMarkdown, options::Options};
+use scraper::{Html, Selector};
+
+use super::frontier::fate;
+use crate::{
+    config::DocsConfig,
+    device::{Failure, text},
+    docs::markdown,
+};
+
+const FURNITURE: [&str; 11] =
+    ["head", "script", "style", "noscript", "template", "nav", "footer", "aside", "svg", "iframe", "button"];
+
+pub struct Converted {
+    pub title: Option<String>,
+    pub markdown: String,
+    pub links: Vec<String>,
+    has_scripts: bool,
+}
+
+impl Converted {
+    fn letters(&self) -> usize {
+        markdown::without_link_targets(&self.markdown).chars().filter(|c| c.is_alphanumeric()).take(200).count()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.letters() < 20
+    }
+
+    /// Nearly empty, with scripts that may fill it.
+    pub fn needs_browser(&self) -> bool {
+        self.has_scripts && self.letters() < 100
+    }
+}
+
+pub fn selector(config: &DocsConfig) -> Result<Selector, Failure> {
+    Selector::parse(&config.content_selector)
+        .map_err(|_| Failure("LG_DOCS_CONTENT_SELECTOR is not a CSS selector.".into()))
+}
+
+pub async fn convert(html: String, config: &DocsConfig) -> Result<Converted, &'static str> {
+    let content = selector(config).map_err(|_| fate::FAILED)?;
+    tokio::task::spawn_blocking(move || read(&html, &content)).await.ok().flatten().ok_or(fate::FAILED)
+}
+
+fn read(html: &str, content: &Selector) -> Option<Converted> {
+    let (page, tag) = (Html::parse_document(html), |name| Selector::parse(name).ok());
+    let chosen = page
+        .select(content)
+        .find(|element| element.text().any(|text| !text.trim().is_empty()))
+        .unwrap_or(page.root_element());
+    let options = Options { pad_table_cells: false, bare_pre_as_code_block: true, ..Options::default() };
+    let whole = HtmlToMarkdown::builder()
+        .options(options)
+        .skip_tags(FURNITURE.into())
+        .build()
+        .convert(chosen.html().as_str())
+        .ok()?;
+    // LG's pages have a breadcrumb before the title, and a footer from the logo on (D-LAYOUT).
+    let start = markdown::headings(&whole).iter().find(|heading| heading.level == 1).map_or(0, |heading| heading.at);
+    let body = whole[start..].split("![LG Electronics Logo]").next().unwrap_or_default().trim_end_matches('[');
+    let titles = chosen
+        .select(&tag("h1")?)
+        .chain(page.select(&tag("title")?))
+        .map(|title| title.text().collect::<String>())
+        .next();
+    Some(Converted {
+        title: titles
+            .map(|title| text::clean(&title.split_whitespace().collect::<Vec<_>>().join(" "), text::MESSAGE))
+            .filter(|title| !title.is_empty()),
+        markdown: body
+            .trim()
+            .lines()
+            .map(|line| line.split('\t').map(text::visible).collect::<Vec<_>>().join("\t") + "\n")
+            .collect(),
+        links: page.select(&tag("a[href]")?).filter_map(|link| link.attr("href")).map(str::to_owned).collect(),
+        has_scripts: page.select(&tag("script")?).next().is_some(),
+    })
+}

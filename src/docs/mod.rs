@@ -1,0 +1,23 @@
+//! LG's TV developer site, crawled once and searched offline. Nothing is opened until it is first used.
+
+pub mod crawl;
+mod library;
+mod markdown;
+mod pages;
+mod search;
+mod store;
+mod tools;
+mod words;
+
+pub use library::{Library, Stats, keep_fresh};
+pub use search::{Hits, Query};
+pub use store::Store;
+pub use tools::toolset;
+
+use crate::device::Failure;
+
+impl From<rusqlite::Error> for Failure {
+    fn from(error: rusqlite::Error) -> Self {
+        Self(format!("The docs index cannot be used: {error}."))
+    }
+}

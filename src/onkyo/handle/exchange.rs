@@ -1,0 +1,151 @@
+//! Asking and setting, with a receiver that has no request ids and is deaf at times.
+
+use std::{sync::Arc, time::Duration};
+
+use tokio::{
+    sync::{broadcast::error::RecvError, oneshot},
+    time::{Instant, sleep_until, timeout},
+};
+
+use super::Receiver;
+use crate::{
+    device::{Call, Failure},
+    onkyo::{
+        actor::{Ear, Order, Purpose},
+        state::Link,
+        wire::Message,
+    },
+};
+
+/// An absolute value, which is harmless to send again.
+pub struct Setting {
+    pub code: &'static str,
+    pub value: u8,
+    pub before: Option<u8>,
+    /// How long its echo may take.
+    pub echo: Duration,
+}
+
+pub enum Taken {
+    /// The value that the receiver now has, which need not be the one sent (O-ECHO-DIFFERS).
+    As(u8),
+    Refused,
+    Ignored,
+}
+
+impl Receiver {
+    /// For what takes a receiver longer: power, its description, a folder, starting to play.
+    pub(super) fn slow_limit(&self) -> Duration {
+        self.config.timeout * 3
+    }
+
+    pub(super) fn is_warming_up(&self) -> bool {
+        self.state().came_on_within(self.timing().warm_up)
+    }
+
+    /// A connection this young may have missed the power-on.
+    pub(super) fn may_be_deaf(&self) -> bool {
+        self.is_warming_up() || self.state().connected_at.is_some_and(|since| since.elapsed() < self.timing().warm_up)
+    }
+
+    /// Returns when a zone that came on too loud has been lowered. No other change goes before that.
+    pub(super) async fn await_guard(&self) {
+        let mut state = self.shared.state.clone();
+        let _ = state.wait_for(|state| state.link != Link::Online || !state.is_guarding(&self.config)).await;
+    }
+
+    pub(super) async fn send(&self, message: String, purpose: Purpose, call: &Call) -> Result<Ear, Failure> {
+        let (sent, ear) = oneshot::channel();
+        self.shared.outbox.send(Order { message, call: call.clone(), purpose, sent }).await;
+        ear.await.map_err(|_| self.lost())
+    }
+
+    /// The first message that `pick` takes, or `None` after `limit`.
+    pub(super) async fn listen<T>(
+        &self,
+        ear: &mut Ear,
+        limit: Duration,
+        mut pick: impl FnMut(Arc<Message>) -> Option<T>,
+    ) -> Result<Option<T>, Failure> {
+        let listening = async {
+            loop {
+                match ear.recv().await.map(&mut pick) {
+                    Ok(Some(picked)) => return Ok(picked),
+                    Ok(None) | Err(RecvError::Lagged(_)) => {}
+                    Err(RecvError::Closed) => return Err(self.lost()),
+                }
+            }
+        };
+        timeout(limit, listening).await.ok().transpose()
+    }
+
+    /// The next message with that code (O-MATCH), which also goes into the state.
+    pub(super) async fn try_query(
+        &self,
+        code: &str,
+        limit: Duration,
+        call: &Call,
+    ) -> Result<Option<Arc<Message>>, Failure> {
+        let mut ear = self.send(format!("{code}QSTN"), Purpose::Query, call).await?;
+        self.listen(&mut ear, limit, |message| (message.code == code).then_some(message)).await
+    }
+
+    pub(super) async fn query(&self, code: &str, call: &Call) -> Result<Arc<Message>, Failure> {
+        loop {
+            let is_warming_up = self.is_warming_up();
+            let limit = if is_warming_up { self.timing().echo } else { self.config.timeout };
+            match self.try_query(code, limit, call).await? {
+                Some(answer) => return Ok(answer),
+                None if is_warming_up => call.progress(|| format!("Waiting for {} to warm up", self.name())),
+                None => return Err(Failure(format!("{} did not answer {code}QSTN. Check its status.", self.name()))),
+            }
+        }
+    }
+
+    /// Sends a setting until the receiver takes it or plainly will not. The repeats outlast the deaf spell, and the
+    /// few seconds after one change of mode in which the next is dropped (O-LMD-LOCK).
+    pub(super) async fn set(
+        &self,
+        Setting { code, value, before, echo }: Setting,
+        call: &Call,
+    ) -> Result<Taken, Failure> {
+        const ROUNDS: usize = 3;
+        for round in 1.. {
+            let (began, was_warming_up) = (Instant::now(), self.is_warming_up());
+            let purpose = if round == 1 { Purpose::Change } else { Purpose::Repeat };
+            let mut ear = self.send(format!("{code}{value:02X}"), purpose, call).await?;
+            if call.dry_run() {
+                return Ok(Taken::As(value));
+            }
+            // Another value under this code may be an unrelated push, so only a query settles what it is now.
+            let mut is_contradicted = false;
+            let limit = if was_warming_up { self.timing().echo } else { echo };
+            let echoed = self.listen(&mut ear, limit, |message| {
+                let is_ours = message.code == code;
+                is_contradicted |= is_ours && code != "PWR";
+                (is_ours && (message.byte() == Some(value) || message.is_refusal() || is_contradicted))
+                    .then_some(message)
+            });
+            let echoed = echoed.await?;
+            let is_refused = echoed.as_ref().is_some_and(|message| message.is_refusal());
+            let now = match echoed.and_then(|message| message.byte()) {
+                Some(echoed) if echoed == value => Some(value),
+                _ if is_refused => None,
+                _ => self.try_query(code, self.timing().echo, call).await?.and_then(|answer| answer.byte()),
+            };
+            match now {
+                Some(now) if now == value || (Some(now) != before && before.is_some() && !was_warming_up) => {
+                    return Ok(Taken::As(now));
+                }
+                _ if is_refused && (round >= ROUNDS || !was_warming_up) => return Ok(Taken::Refused),
+                Some(now) if is_contradicted && !was_warming_up => return Ok(Taken::As(now)),
+                _ if !was_warming_up && (echo > self.timing().echo || (round >= ROUNDS && !self.may_be_deaf())) => {
+                    break;
+                }
+                _ => call.progress(|| format!("Waiting for {} to listen", self.name())),
+            }
+            sleep_until(began + self.timing().echo).await;
+        }
+        Ok(Taken::Ignored)
+    }
+}

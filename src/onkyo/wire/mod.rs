@@ -1,0 +1,16 @@
+//! eISCP as data: packets, codes, volume arithmetic and the receiver's XML. Nothing here touches a socket or a clock.
+
+pub mod codes;
+mod description;
+mod menu;
+mod packet;
+mod volume;
+
+pub use description::{Description, Preset, Selector};
+pub use menu::{Item, ItemKind, Screen, ScreenKind, choose, popup_text, read_page};
+pub use packet::{BadStream, Message, decode, encode};
+pub use volume::Scale;
+
+fn hex_byte(text: &str) -> Option<u8> {
+    u8::from_str_radix(text, 16).ok().filter(|_| text.len() == 2 && !text.starts_with('+'))
+}

@@ -1,0 +1,282 @@
+//! Carrying out a plan. One device's failure ends only that device's steps.
+
+use futures_util::future::join_all;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{
+    plan::{Plan, Playback, Sound, Step, StreamerStep, TvStep, ZoneStep},
+    sight::{Active, Owner},
+    wiring::{Room, Theater},
+};
+use crate::{
+    androidtv::wire::Key,
+    config::Zone,
+    device::{Action, Call, Failure, Name, Outcome, VolumeChange, text},
+    onkyo::{PlaybackAction, Receiver},
+    webos::{MediaAction, Tv},
+};
+
+/// What one device did.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct DeviceReport {
+    pub device: String,
+    pub kind: &'static str,
+    pub outcome: Outcome,
+    pub detail: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Target {
+    pub kind: &'static str,
+    pub name: String,
+}
+
+impl Target {
+    pub fn tv(name: &Name) -> Self {
+        Self { kind: "tv", name: name.to_string() }
+    }
+
+    pub fn streamer(name: &Name) -> Self {
+        Self { kind: "streamer", name: name.to_string() }
+    }
+
+    fn zone(name: &Name, zone: Zone) -> Self {
+        Self {
+            kind: "receiver",
+            name: if zone == Zone::Main { name.to_string() } else { format!("{name} {}", zone.name()) },
+        }
+    }
+
+    fn room(room: Option<&Room>) -> Self {
+        Self { kind: "room", name: room.map_or("all".into(), |room| room.name.to_string()) }
+    }
+}
+
+/// What each device's steps came to, in the order that the devices were first used.
+#[derive(Default)]
+pub struct Ledger(Vec<(Target, Vec<Result<Action, Failure>>)>);
+
+impl Ledger {
+    pub fn add(&mut self, target: Target, result: Result<Action, Failure>) {
+        match self.0.iter_mut().find(|(known, _)| *known == target) {
+            Some((_, results)) => results.push(result),
+            None => self.0.push((target, vec![result])),
+        }
+    }
+
+    fn has_failed(&self, target: &Target) -> bool {
+        self.0.iter().any(|(known, results)| known == target && results.iter().any(Result::is_err))
+    }
+
+    /// A failure anywhere fails the whole, still saying what each device did.
+    pub fn close(self) -> Result<(Action, Vec<DeviceReport>), Failure> {
+        let (targets, results): (Vec<_>, Vec<_>) =
+            self.0.into_iter().map(|(target, results)| (target, Action::of_all(results))).unzip();
+        let whole = Action::of_all(results.clone())?;
+        let reports = targets.into_iter().zip(results.into_iter().flatten());
+        Ok((
+            whole,
+            reports
+                .map(|(Target { kind, name }, Action { outcome, detail })| DeviceReport {
+                    device: name,
+                    kind,
+                    outcome,
+                    detail,
+                })
+                .collect(),
+        ))
+    }
+}
+
+impl Theater {
+    fn target(&self, step: &Step, room: Option<&Room>) -> Target {
+        match *step {
+            Step::Tv(tv, _) => Target::tv(&self.tvs.roster.entries[tv].name),
+            Step::Zone(receiver, zone, _) => Target::zone(&self.receivers.roster.entries[receiver].name, zone),
+            Step::Streamer(streamer, _) => Target::streamer(&self.streamers.roster.entries[streamer].name),
+            Step::Sound(_) | Step::Playback(_) => Target::room(room),
+        }
+    }
+
+    /// Refuses the whole plan if any step is not allowed. A read-only streamer is merely left on.
+    fn vet(&self, plan: &mut Plan, room: Option<&Room>, call: &Call) -> Result<(), Failure> {
+        let is_read_only = |streamer| self.streamer(streamer).is_ok_and(|streamer| streamer.config.read_only);
+        plan.iter_mut().for_each(|stage| {
+            stage.retain(
+                |step| !matches!(*step, Step::Streamer(streamer, StreamerStep::Off(_)) if is_read_only(streamer)),
+            )
+        });
+        for step in plan.iter().flatten() {
+            call.allow(step.effect(), &Name::fixed(&self.target(step, room).name))?;
+            if let Step::Streamer(streamer, _) = *step {
+                self.streamer(streamer).map_or(Ok(()), |streamer| streamer.require_writable())?;
+            }
+        }
+        if plan.iter().all(Vec::is_empty) {
+            return Err(Failure(format!("{} has no device that this can be done to.", Target::room(room).name)));
+        }
+        Ok(())
+    }
+
+    pub(super) async fn run(&self, mut plan: Plan, room: Option<&Room>, call: &Call) -> Result<Ledger, Failure> {
+        self.vet(&mut plan, room, call)?;
+        let (mut ledger, began) = (Ledger::default(), tokio::time::Instant::now());
+        for stage in &plan {
+            let steps = stage
+                .iter()
+                .map(|step| (self.target(step, room), step))
+                .filter(|(target, _)| !ledger.has_failed(target));
+            let results = join_all(steps.map(async |(target, step)| match call.dry_run() {
+                true => (
+                    target.clone(),
+                    Ok(Action { outcome: Outcome::DryRun, detail: format!("{} would {step}", target.name) }),
+                ),
+                false => self.take(step, target, room, call).await,
+            }));
+            results.await.into_iter().for_each(|(target, result)| ledger.add(target, result));
+        }
+        // Also one that HDMI-CEC woke, unasked.
+        self.receivers
+            .roster
+            .devices()
+            .flat_map(|receiver| receiver.corrections(began.elapsed()))
+            .for_each(|note| call.warn(note));
+        Ok(ledger)
+    }
+
+    async fn take(
+        &self,
+        step: &Step,
+        target: Target,
+        room: Option<&Room>,
+        call: &Call,
+    ) -> (Target, Result<Action, Failure>) {
+        let mut actual = target;
+        let taking = async {
+            match (step, room) {
+                (Step::Tv(tv, step), _) => on_tv(self.tv(*tv)?, step, room, call).await,
+                (Step::Zone(receiver, zone, step), _) => {
+                    self.on_zone(self.receiver(*receiver)?, *zone, step, call).await
+                }
+                (Step::Streamer(streamer, step), _) => self.on_streamer(*streamer, step, call).await,
+                (Step::Sound(sound), Some(room)) => self.change_sound(room, *sound, &mut actual, call).await,
+                (Step::Playback(action), Some(room)) => self.control_playback(room, *action, &mut actual, call).await,
+                (_, None) => Err(Failure("Name one room.".into())),
+            }
+        };
+        let result = Box::pin(taking).await;
+        (actual, result)
+    }
+
+    /// Why a shared device must stay on, if one of `tvs` is.
+    async fn still_needed(&self, device: &str, tvs: &[usize], call: &Call) -> Option<Action> {
+        let each =
+            tvs.iter().filter_map(|tv| self.tv(*tv).ok()).map(async |tv| tv.is_on(call).await.then(|| tv.name()));
+        let watching: Vec<_> = join_all(each).await.into_iter().flatten().collect();
+        (!watching.is_empty()).then(|| Action::unchanged(format!("{device} stays on for {}", text::list(watching))))
+    }
+
+    async fn on_zone(&self, receiver: &Receiver, zone: Zone, step: &ZoneStep, call: &Call) -> Result<Action, Failure> {
+        match step {
+            ZoneStep::On => receiver.set_power(zone, true, call).await,
+            ZoneStep::Off(sharers) => match self.still_needed(&receiver.place(zone), sharers, call).await {
+                Some(kept) => Ok(kept),
+                None => receiver.set_power(zone, false, call).await,
+            },
+            ZoneStep::EveryZoneOff => receiver.turn_all_off(call).await,
+            ZoneStep::Input(input) => receiver.set_input(zone, input, call).await,
+            ZoneStep::Volume(level) => receiver.set_volume(zone, VolumeChange::To(*level), call).await,
+            ZoneStep::Mode(mode) => receiver.set_listening_mode(mode, call).await,
+            ZoneStep::Tune(tuning, Some(station)) => receiver.play_station(tuning, station, call).await,
+            ZoneStep::Tune(tuning, None) => receiver.select_service(tuning, call).await,
+        }
+    }
+
+    async fn on_streamer(&self, index: usize, step: &StreamerStep, call: &Call) -> Result<Action, Failure> {
+        let streamer = self.streamer(index)?;
+        match step {
+            StreamerStep::On => streamer.set_power(true, call).await,
+            StreamerStep::Off(sharers) => match self.still_needed(streamer.name().as_str(), sharers, call).await {
+                Some(kept) => Ok(kept),
+                None => streamer.set_power(false, call).await,
+            },
+            StreamerStep::Launch(app) => Ok(streamer.launch(app, call).await?.0),
+        }
+    }
+
+    async fn change_sound(
+        &self,
+        room: &Room,
+        sound: Sound,
+        target: &mut Target,
+        call: &Call,
+    ) -> Result<Action, Failure> {
+        let owner = self.observe(room, call).await?.sound_owner()?;
+        *target = match owner {
+            Owner::Tv(tv) => Target::tv(tv.name()),
+            Owner::Receiver(receiver) => Target::zone(receiver.name(), room.zone),
+        };
+        match (owner, sound) {
+            (Owner::Tv(tv), Sound::Volume(change)) => tv.set_volume(change, call).await,
+            (Owner::Tv(tv), Sound::Mute(muted)) => tv.set_mute(muted, call).await,
+            (Owner::Receiver(receiver), Sound::Volume(change)) => receiver.set_volume(room.zone, change, call).await,
+            (Owner::Receiver(receiver), Sound::Mute(muted)) => receiver.set_mute(room.zone, muted, call).await,
+        }
+    }
+
+    async fn control_playback(
+        &self,
+        room: &Room,
+        action: Playback,
+        target: &mut Target,
+        call: &Call,
+    ) -> Result<Action, Failure> {
+        let sight = self.observe(room, call).await?;
+        let lacks = |device: &Name| Failure(format!("{device} has no key for {}.", action.name()));
+        // Each family names the keys that it has as we do.
+        let name = serde_json::Value::from(action.name());
+        match sight.active() {
+            Active::Receiver(receiver) => {
+                *target = Target::zone(receiver.name(), room.zone);
+                receiver
+                    .control_playback(
+                        serde_json::from_value::<PlaybackAction>(name).map_err(|_| lacks(receiver.name()))?,
+                        call,
+                    )
+                    .await
+            }
+            Active::Tv(tv) => {
+                *target = Target::tv(tv.name());
+                tv.media_control(serde_json::from_value::<MediaAction>(name).map_err(|_| lacks(tv.name()))?, call).await
+            }
+            Active::Streamer(index) => {
+                let streamer = self.streamer(index)?;
+                *target = Target::streamer(streamer.name());
+                streamer.press(&[Key::named(action.name()).ok_or_else(|| lacks(streamer.name()))?], call).await
+            }
+            Active::Other(source) => Err(sight.cannot_control(&source)),
+            Active::Nothing => Err(sight.nothing_is_on()),
+        }
+    }
+}
+
+async fn on_tv(tv: &Tv, step: &TvStep, room: Option<&Room>, call: &Call) -> Result<Action, Failure> {
+    match step {
+        TvStep::On => {
+            let woken = tv.turn_on(call).await?;
+            if tv.is_dark() { tv.set_screen(true, call).await } else { Ok(woken) }
+        }
+        TvStep::Off => tv.turn_off(call).await,
+        TvStep::ScreenOff => tv.set_screen(false, call).await,
+        TvStep::Youtube(link) => tv.open_youtube(link, call).await,
+        TvStep::Select(source) => tv.select_source(source, call).await.map_err(|Failure(problem)| {
+            match room.filter(|room| !room.sources.is_empty()) {
+                Some(room) if problem.contains("Choose from") => {
+                    Failure(format!("{problem} Or, in this room: {}.", room.source_names()))
+                }
+                _ => Failure(problem),
+            }
+        }),
+    }
+}

@@ -1,0 +1,65 @@
+"""Checks against programs that we did not write. They need root, and run in a network namespace with no way out."""
+
+import json
+import os
+import socket
+import subprocess
+
+import pytest
+
+BINARY = os.environ["MCP_SERVER_WEBOS"]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated():
+    names = [name for _, name in socket.if_nameindex()]
+    routes = subprocess.check_output(["ip", "route"], text=True)
+    if routes or "eth0" in names:
+        pytest.exit("run these through tests/outside/run, which makes the namespace", returncode=1)
+
+
+class Home:
+    def __init__(self, folder):
+        self.folder = folder
+        self.env = {"WEBOS_CONFIG_DIR": str(folder), "PATH": os.environ["PATH"], "HOME": str(folder)}
+        self.processes = []
+
+    def start(self, arguments, until):
+        process = subprocess.Popen(
+            [BINARY, *arguments.split()], env=self.env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        )
+        self.processes.append(process)
+        assert any(until in line for line in process.stdout), f"{arguments} ended early"
+        return process
+
+    def simulate(self, flags):
+        return self.start(f"simulate --paired --speed 20 --config-dir {self.folder} {flags}", "Ready")
+
+    def serve(self):
+        self.start("serve --http", "serving")
+        return "http://127.0.0.1:8715"
+
+    def run(self, *arguments, code=0, input=""):
+        ended = subprocess.run(
+            [BINARY, *arguments], env=self.env, capture_output=True, text=True, input=input, timeout=100, check=False
+        )
+        assert ended.returncode == code, ended
+        return ended.stdout + (ended.stderr if code else "")
+
+    def call(self, tool, **arguments):
+        return json.loads(self.run("call", tool, *(f"{key}={value}" for key, value in arguments.items())))
+
+    def read(self, name):
+        return json.loads((self.folder / name).read_text())
+
+    def write(self, name, content):
+        (self.folder / name).write_text(json.dumps(content))
+
+
+@pytest.fixture
+def home(tmp_path_factory):
+    home = Home(tmp_path_factory.mktemp("home"))
+    yield home
+    for process in home.processes:
+        process.kill()
+        process.wait()
