@@ -18,25 +18,34 @@ def isolated():
         pytest.exit("run these through tests/outside/run, which makes the namespace", returncode=1)
 
 
+def wait_for(process, text):
+    for line in process.stdout:
+        print(line, end="")
+        if text in line:
+            return
+    pytest.fail(f"{process.args} ended without printing {text!r}")
+
+
 class Home:
     def __init__(self, folder):
         self.folder = folder
-        self.env = {"WEBOS_CONFIG_DIR": str(folder), "PATH": os.environ["PATH"], "HOME": str(folder)}
+        self.env = {"PATH": os.environ["PATH"]} | dict.fromkeys(["WEBOS_CONFIG_DIR", "HOME", "TMPDIR"], str(folder))
         self.processes = []
 
-    def start(self, arguments, until):
-        process = subprocess.Popen(
-            [BINARY, *arguments.split()], env=self.env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-        )
+    def start(self, command, until=None):
+        """Runs a program until the test ends, and waits for it to print `until`."""
+        process = subprocess.Popen(command, env=self.env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         self.processes.append(process)
-        assert any(until in line for line in process.stdout), f"{arguments} ended early"
+        if until:
+            wait_for(process, until)
         return process
 
-    def simulate(self, flags):
-        return self.start(f"simulate --paired --speed 20 --config-dir {self.folder} {flags}", "Ready")
+    def simulate(self, flags, inside=()):
+        flags = f"--paired --speed 20 --config-dir {self.folder} {flags}"
+        return self.start([*inside, BINARY, "simulate", *flags.split()], "Ready")
 
-    def serve(self):
-        self.start("serve --http", "serving")
+    def serve(self, command="serve --http"):
+        self.start([BINARY, *command.split()], "serving")
         return "http://127.0.0.1:8715"
 
     def run(self, *arguments, code=0, input=""):

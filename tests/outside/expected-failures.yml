@@ -1,4 +1,9 @@
-# Both need one of the suite's own test tools.
+# The suite calls each of these "not testable" without one of its own test tools.
 server:
+  # test_missing_capability
   - server-stateless:sep-2575-server-rejects-undeclared-capability
   - server-stateless:sep-2575-missing-capability-http-400
+  # test_streaming_elicitation
+  - server-stateless:sep-2575-http-server-no-independent-requests-on-stream
+  # test_logging_tool
+  - server-stateless:sep-2575-server-no-log-without-loglevel

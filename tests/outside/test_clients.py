@@ -1,11 +1,12 @@
-"""Home Assistant's webOS library against our simulators, and the official MCP client against our tools."""
+"""Other people's device clients against our simulators: Home Assistant's webOS library, onkyo-eiscp and adb."""
 
 import asyncio
+import subprocess
 
 import pytest
 from aiowebostv import WebOsClient
-from conftest import BINARY
-from mcp import Client, StdioServerParameters, stdio_client
+from conftest import wait_for
+from eiscp import eISCP
 
 
 @pytest.mark.parametrize("profile", ["c7", "g1", "c5-webos25", "c5-webos26"])
@@ -26,56 +27,44 @@ def test_aiowebostv_pairs_and_changes_the_volume(home, profile):
     assert home.call("webos_get_status")["tvs"][0]["volume"] == 23
 
 
-WEBOS_CALLS = [
-    ("webos_list_tvs", {}),
-    ("webos_get_status", {}),
-    ("webos_list_sources", {}),
-    ("webos_send_key", {"key": "UP"}),
-    ("webos_insert_text", {"text": "dune"}),
-    ("webos_delete_text", {"count": 1}),
-    ("webos_submit_text", {}),
-    ("webos_set_volume", {"level": 15}),
-    ("webos_set_mute", {"muted": True}),
-    ("webos_save_app_notes", {"app": "netflix", "notes": "It opens on its keyboard."}),
-    ("webos_select_source", {"source": "netflix"}),
-    ("webos_screenshot", {}),
-    ("webos_type_on_keyboard", {"text": "b", "rows": "___<<</abcdef", "cursor": "a"}),
-    ("webos_navigate", {"keys": "RIGHT*5 ENTER"}),
-    ("webos_get_status", {}),
-    ("webos_media_control", {"action": "pause"}),
-    ("webos_search_app", {"query": "cats"}),
-    ("webos_list_channels", {}),
-    ("webos_set_channel", {"channel": "7.1"}),
-    ("webos_get_status", {}),
-    ("webos_show_message", {"text": "Dinner"}),
-    ("webos_set_screen", {"state": "off"}),
-    ("webos_set_power", {"state": "off"}),
-    ("webos_get_status", {}),
-    ("webos_set_power", {"state": "on"}),
-]
+@pytest.mark.parametrize(
+    ("profile", "level"), [("tx-nr6050", 20), ("tx-nr7100", 20), ("tx-rz50", 20), ("tx-nr626", 40)]
+)
+def test_onkyo_eiscp_drives_a_receiver(home, profile, level):
+    home.simulate(f"--profile {profile} --host 127.0.0.2")
+    # Ours waits out the deaf spell that follows power-on.
+    home.call("onkyo_set_power", state="on")
+    home.call("onkyo_set_volume", level=10)
+    with eISCP("127.0.0.2") as receiver:
+        assert receiver.command("system-power query") == ("system-power", "on")
+        assert receiver.command("master-volume 40") == ("master-volume", 40)
+        assert receiver.command("audio-muting on") == ("audio-muting", "on")
+        assert "game" in receiver.command("input-selector game")[1]
+        assert receiver.model_name == profile.upper()
+    main = home.call("onkyo_get_status")["receivers"][0]["zones"][0]
+    assert (main["volume"], main["muted"], main["input"]) == (level, True, "game")
 
 
-def use_every_tool(home, toolset, transport, mode, calls):
-    """The client checks each result against the tool's output schema."""
-    stdio = StdioServerParameters(command=BINARY, args=["serve", "--toolset", toolset], env=home.env)
-    server = f"{home.serve()}/{toolset}/mcp" if transport == "http" else stdio_client(stdio)
-
-    async def drive():
-        async with Client(server, mode=mode) as client:
-            assert {tool.name for tool in (await client.list_tools()).tools} == {name for name, _ in calls}
-            for name, arguments in calls:
-                result = await client.call_tool(name, arguments)
-                assert not result.is_error, (name, result)
-            for resource in (await client.list_resources()).resources:
-                assert (await client.read_resource(resource.uri)).contents[0].text
-            for prompt in (await client.list_prompts()).prompts:
-                assert (await client.get_prompt(prompt.name, {each.name: "x" for each in prompt.arguments})).messages
-
-    asyncio.run(drive())
+@pytest.fixture
+def adb(home):
+    """Debian's adb has no TLS, so it cannot reach the Google TV profile."""
+    home.start(["env", "ADB_TRACE=adb", "adb", "nodaemon", "server"], "Event loop starting")
+    return lambda *arguments: subprocess.run(
+        ["adb", *arguments], env=home.env, stdin=subprocess.DEVNULL, capture_output=True, timeout=30, check=False
+    )
 
 
-@pytest.mark.parametrize("mode", ["legacy", "2026-07-28"])
-@pytest.mark.parametrize("transport", ["http", "stdio"])
-def test_the_mcp_client_uses_every_webos_tool(home, transport, mode):
-    home.simulate("--profile c5-webos25")
-    use_every_tool(home, "webos", transport, mode, WEBOS_CALLS)
+@pytest.mark.parametrize(
+    ("profile", "model", "missing_program"), [("shield", b"SHIELD Android TV", 127), ("fire-tv", b"AFTT", 0)]
+)
+def test_adb_is_authorized_and_runs_commands(home, adb, profile, model, missing_program):
+    streamer = home.simulate(f"--profile {profile} --host 127.0.0.2")
+    adb("connect", "127.0.0.2")
+    wait_for(streamer, "debugging dialog")
+    assert adb("wait-for-device").returncode == 0
+    assert adb("shell", "getprop ro.product.model").stdout.strip() == model
+    assert adb("exec-out", "screencap -p").stdout.startswith(b"\x89PNG\r\n\x1a\n")
+    # Only shell v2 carries an exit code.
+    assert adb("shell", "nosuchprogram").returncode == missing_program
+    adb("shell", "input keyevent 223")
+    assert home.call("tv_status")["power"] == "asleep"

@@ -3,10 +3,8 @@
 The simulators listen on loopback only, so lan_peer.py answers searches there and forwards connections to one.
 """
 
-import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -22,33 +20,21 @@ def sh(command):
 class Lan:
     def __init__(self, home):
         self.home = home
-        self.holder = self.keep(subprocess.Popen(["unshare", "--net", "sleep", "300"]))
-        while os.readlink(f"/proc/{self.holder.pid}/ns/net") == os.readlink("/proc/self/ns/net"):
-            time.sleep(0.01)
-        self.enter = ["nsenter", f"--net=/proc/{self.holder.pid}/ns/net"]
-        sh(f"ip link add lan type veth peer name lan netns {self.holder.pid}")
+        holder = home.start(["unshare", "--net", "sh", "-c", "echo Ready && exec sleep infinity"], "Ready")
+        self.enter = ["nsenter", f"--net=/proc/{holder.pid}/ns/net"]
+        sh(f"ip link add lan type veth peer name lan netns {holder.pid}")
         sh(f"ip addr add {OURS}/24 brd + dev lan && ip link set lan up")
         inside = f"ip link set lo up && ip addr add {THEIRS}/24 brd + dev lan && ip link set lan up"
         subprocess.run([*self.enter, "sh", "-c", inside], check=True)
 
-    def keep(self, process):
-        self.home.processes.append(process)
-        return process
-
-    def start(self, command, until):
-        process = self.keep(subprocess.Popen([*self.enter, *command], stdout=subprocess.PIPE, text=True))
-        assert any(until in line for line in process.stdout)
-        return process
-
     def add_tv(self, answers):
-        flags = f"simulate --profile g1 --host 127.0.0.2 --speed 20 --paired --config-dir {self.home.folder}"
-        self.start([BINARY, *flags.split()], "Ready")
+        self.home.simulate("--profile g1 --host 127.0.0.2", inside=self.enter)
         self.config = self.home.read("config.json")
         self.config["tvs"][0]["host"] = OLD
         self.config["wol_port"] = 9
         self.home.write("config.json", self.config)
-        peer = Path(__file__).with_name("lan_peer.py")
-        return self.start([sys.executable, peer, THEIRS, self.config["tvs"][0]["uuid"], answers], "Ready")
+        peer = [sys.executable, Path(__file__).with_name("lan_peer.py"), THEIRS, self.config["tvs"][0]["uuid"], answers]
+        return self.home.start([*self.enter, *peer], "Ready")
 
 
 @pytest.fixture
@@ -83,5 +69,5 @@ def test_pair_offers_what_it_finds_and_doctor_masks_the_address(home, lan):
 
 def test_a_wake_is_broadcast_for_both_macs(home, lan):
     peer = lan.add_tv("none")
-    lan.keep(subprocess.Popen([BINARY, "call", "webos_set_power", "state=on"], env=home.env))
+    home.start([BINARY, "call", "webos_set_power", "state=on"])
     assert {next(peer.stdout).strip() for _ in range(4)} == {f"wake {mac}" for mac in lan.config["tvs"][0]["macs"]}
