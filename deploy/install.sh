@@ -18,6 +18,11 @@ has() {
     command -v "$1" >/dev/null 2>&1
 }
 
+# Runs a binary with the service's settings but as root, who can also read another service's files.
+with_settings() {
+    MCP_WEBOS_ENV=/etc/$name/env WEBOS_CONFIG_DIR=/var/lib/$name "$@"
+}
+
 find_binary() {
     if [ $# -gt 0 ]; then
         binary=$1
@@ -53,11 +58,17 @@ is_running() {
     esac
 }
 
-control() {
-    case $init in
-        systemd) systemctl "$1" "$name" ;;
-        openrc) rc-service "$name" "$1" ;;
+# Prints the command that does ACTION to SERVICE.
+command_to() {
+    case $init:$1 in
+        systemd:*) echo "systemctl $1 $2" ;;
+        openrc:disable) echo "rc-update delete $2" ;;
+        openrc:*) echo "rc-service $2 $1" ;;
     esac
+}
+
+control() {
+    eval "$(command_to "$1" "$name")"
 }
 
 install_files() {
@@ -92,6 +103,28 @@ install_service() {
     esac
 }
 
+# Only once, so that receivers which the owner removes afterwards do not come back with an upgrade.
+take_over_onkyo() {
+    theirs=mcp-server-onkyo
+    marker=/etc/$name/onkyo-imported
+    if [ ! -d "/etc/$theirs" ] || [ -e "$marker" ]; then
+        return
+    fi
+    echo "Taking over the receivers and volume caps in /etc/$theirs."
+    if ! with_settings "/opt/$name/bin/$name" onkyo import "/etc/$theirs"; then
+        echo "warning: nothing was taken over from /etc/$theirs. Put that right, and run the installer again." >&2
+        return
+    fi
+    touch "$marker"
+    cat <<TEXT
+To finish moving from $theirs:
+  - Stop it, since a receiver keeps only one connection from this host:
+      $(command_to stop $theirs); $(command_to disable $theirs)
+  - Point the tunnel's /onkyo/ route from port 8711 to this service's (MCP_HTTP_PORT, by default 8715).
+  - Remove the Onkyo connector in Claude and add it again, since its tools have new names.
+TEXT
+}
+
 [ "$(id -u)" = 0 ] || fail "run this as root"
 if [ -d /run/systemd/system ]; then
     init=systemd
@@ -111,7 +144,7 @@ was_running=false
 if is_running; then
     was_running=true
     # A version that refuses the settings must not replace one that is serving with them.
-    MCP_WEBOS_ENV=/etc/$name/env WEBOS_CONFIG_DIR=/var/lib/$name "/opt/$name/bin/$name.new" serve --http --check ||
+    with_settings "/opt/$name/bin/$name.new" serve --http --check ||
         fail "$version refuses the settings, so the running service was left as it is"
     # Stopped by the script that started it, which may be the Python server's.
     control stop
@@ -119,15 +152,15 @@ fi
 install_files
 install_service
 echo "Installed $version."
+take_over_onkyo
 if $was_running; then
     control start
 else
-    [ "$init" = systemd ] && start="systemctl start $name" || start="rc-service $name start"
     cat <<TEXT
 Next:
   1. $name pair --host <the TV's address> --name Den
   2. Edit /etc/$name/env, to put it behind Cloudflare Access
-  3. $start
+  3. $(command_to start $name)
   4. $name doctor
 TEXT
 fi

@@ -15,7 +15,8 @@ if [ -e "/etc/systemd/system/$name.service" ]; then
 fi
 if [ -e "/etc/init.d/$name" ]; then
     rc-service --ifstarted "$name" stop
-    rc-update --quiet --all delete "$name" || true
+    # It complains of each runlevel that does not have the service.
+    rc-update --quiet --all delete "$name" 2>/dev/null || true
     rm "/etc/init.d/$name"
 fi
 rm -rf "/opt/${name:?}" "/usr/local/bin/$name"
