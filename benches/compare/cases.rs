@@ -2,49 +2,104 @@
 
 use std::time::Duration;
 
+use mcp_server_webos::{
+    config::{CONFIG, Folder},
+    home::ToolsetName,
+};
 use serde_json::{Value, json};
 
 use crate::{
-    clients::{Http, Stdio},
-    latency,
-    rig::Rig,
+    BINARY,
+    rig::{
+        Rig,
+        clients::{Http, Stdio},
+        latency,
+        site::Pages,
+    },
 };
 
-const SPAN: Duration = Duration::from_millis(700);
+const SPAN: Duration = Duration::from_millis(400);
 const SUCCESS: &str = r#""isError":false"#;
 
 struct Case {
     label: &'static str,
-    toolset: &'static str,
     tool: &'static str,
     /// Used in turn, so that an action is never `unchanged`.
     arguments: Vec<Value>,
 }
 
 fn cases() -> Vec<Case> {
-    let webos =
-        |label, tool, arguments: &[Value]| Case { label, toolset: "webos", tool, arguments: arguments.to_vec() };
+    let case = |tool, label, arguments: &[Value]| Case { label, tool, arguments: arguments.to_vec() };
+    let levels = |key: &str, name| [10, 11].map(|level| json!({key: name, "level": level}));
     vec![
-        webos("one TV", "webos_get_status", &[json!({"tv": "g1"})]),
-        webos("all TVs", "webos_get_status", &[json!({})]),
-        webos("", "webos_set_volume", &[10, 11].map(|level| json!({"tv": "g1", "level": level}))),
-        webos("", "webos_select_source", &["netflix", "ps5"].map(|source| json!({"tv": "g1", "source": source}))),
-        webos("4 MB app list", "webos_list_sources", &[json!({"tv": "c5-webos26"})]),
+        case("webos_get_status", "one TV", &[json!({"tv": "g1"})]),
+        case("webos_get_status", "all TVs", &[json!({})]),
+        case("webos_set_volume", "", &levels("tv", "g1")),
+        case("webos_select_source", "", &["netflix", "ps5"].map(|source| json!({"tv": "g1", "source": source}))),
+        case("webos_list_sources", "4 MB app list", &[json!({"tv": "c5-webos26"})]),
+        case("webos_screenshot", "", &[json!({"tv": "g1"})]),
+        case("onkyo_get_status", "", &[json!({})]),
+        case("onkyo_set_volume", "", &levels("zone", "main")),
+        case("onkyo_list_stations", "700 items", &[json!({"service": "music-server", "folder": ["All Tracks"]})]),
+        case("tv_status", "", &[json!({})]),
+        case("tv_ui_metadata", "240 KiB tree", &[json!({})]),
+        case("tv_screenshot", "", &[json!({})]),
+        case("room_status", "one room", &[json!({"room": "den"})]),
+        case("room_status", "all rooms", &[json!({})]),
+        case("room_volume", "", &levels("room", "den")),
+        case("lg_search_docs", "200 pages", &[json!({"query": "how does service12 use method7?"})]),
     ]
 }
 
-async fn home(devices: usize) -> Rig {
-    let mut rig = Rig::new().await;
+/// A receiver and a streamer that answer at once, a room, and a docs index.
+pub async fn add_every_other_toolset(rig: &mut Rig) {
+    rig.simulate("--profile tx-nr6050,shield --fault huge-tree --speed 100000");
+    let den = json!([{"name": "Den", "tv": "g1", "receiver": "tx-nr6050", "sources": {"shield": {"receiver_input": "strm-box", "streamer": "shield"}}}]);
+    Folder::at(rig.folder.path()).edit(CONFIG, |root| Ok(root.insert("rooms".into(), den))).unwrap();
+    let section =
+        |page, part| format!("## method{part}\n\n{}\n\n", format!("How to use service{page} well. ").repeat(20));
+    let page = |page| format!("# Service {page}\n\n{}", (0..10).map(|part| section(page, part)).collect::<String>());
+    rig.crawl(&(0..200).map(|number| (format!("/references/{number}"), page(number))).collect::<Pages>()).await;
+}
+
+async fn home(tvs: usize) -> Rig {
+    let mut rig = Rig::new(BINARY).await;
     rig.simulate("--profile c5-webos26 --fault huge-list");
-    rig.simulate(&format!("--profile {}", vec!["g1"; devices - 1].join(",")));
+    rig.simulate(&format!("--profile {} --speed 100", vec!["g1"; tvs - 1].join(",")));
+    add_every_other_toolset(&mut rig).await;
     rig
+}
+
+/// With half the TVs off.
+pub async fn time_idling() {
+    println!("\n| idle | of one core | resident MiB |\n| --- | --- | --- |");
+    for tvs in [4, 30] {
+        let (rig, span) = (home(tvs).await, Duration::from_secs(30));
+        let daemon = rig.ours().await;
+        let mut client = Http::connect(daemon.port).await;
+        for tv in 2..=tvs / 2 + 1 {
+            let off = json!({"tv": format!("g1-{tv}"), "state": "off"});
+            client.call(&Http::request("webos", "webos_set_power", &off, &rig.token), SUCCESS).await;
+        }
+        client.call(&Http::request("androidtv", "tv_status", &json!({}), &rig.token), SUCCESS).await;
+        // Until the threads that served the start have gone, and their time with them.
+        tokio::time::sleep(span / 2).await;
+        let before = daemon.busy();
+        tokio::time::sleep(span).await;
+        let share = daemon.busy().saturating_sub(before).div_duration_f64(span) * 100.0;
+        println!("| {tvs} TVs, a receiver and a streamer | {share:.3}% | {:.1} |", daemon.resident_mib());
+    }
 }
 
 pub async fn time_every_interface() {
     for devices in [3, 30] {
         let rig = home(devices).await;
+        let daemon = rig.ours().await;
+        let on = Http::request("onkyo", "onkyo_set_power", &json!({"state": "on"}), &rig.token);
+        Http::connect(daemon.port).await.call(&on, SUCCESS).await;
+        drop(daemon);
         println!(
-            "\n| {devices} devices, median ms | HTTP | stdio | `call`, relayed | `call`, alone |\n| --- | --- | --- | --- | --- |"
+            "\n| {devices} TVs, median ms | HTTP | stdio | `call`, relayed | `call`, alone |\n| --- | --- | --- | --- | --- |"
         );
         for case in cases() {
             let alone = [over_stdio(&rig, &case).await, by_command(&rig, &case).await];
@@ -59,6 +114,10 @@ pub async fn time_every_interface() {
 }
 
 impl Case {
+    fn toolset(&self) -> &'static str {
+        ToolsetName::of_tool(self.tool).unwrap().name()
+    }
+
     fn arguments(&self, turn: usize) -> &Value {
         &self.arguments[turn % self.arguments.len()]
     }
@@ -67,13 +126,13 @@ impl Case {
 async fn over_http(rig: &Rig, port: u16, case: &Case) -> f64 {
     let mut client = Http::connect(port).await;
     latency(SPAN, async |turn| {
-        client.call(&Http::request(case.toolset, case.tool, case.arguments(turn), &rig.token), SUCCESS).await
+        client.call(&Http::request(case.toolset(), case.tool, case.arguments(turn), &rig.token), SUCCESS).await
     })
     .await
 }
 
 async fn over_stdio(rig: &Rig, case: &Case) -> f64 {
-    let mut client = Stdio::start(rig.command(&format!("serve --toolset {}", case.toolset)));
+    let mut client = Stdio::start(rig.command(&format!("serve --toolset {}", case.toolset())));
     latency(SPAN, async |turn| client.call(case.tool, case.arguments(turn), SUCCESS)).await
 }
 

@@ -1,18 +1,15 @@
 //! Times the release binary beside the Python baseline, in one run, with Access on. Run it with `benches/run`.
 
 mod cases;
-mod clients;
-#[allow(dead_code, reason = "the tests use the rest")]
-#[path = "../../tests/it/support/issuer.rs"]
-mod issuer;
+#[path = "../rig/mod.rs"]
 mod rig;
 
 use std::time::{Duration, Instant};
 
-use clients::Http;
-use rig::{Rig, Server};
+use rig::{Rig, Server, clients::Http, latency, median};
 use serde_json::json;
 
+const BINARY: &str = env!("CARGO_BIN_EXE_mcp-server-webos");
 const ROUNDS: usize = 5;
 const STARTS: usize = 7;
 
@@ -26,22 +23,9 @@ async fn main() {
     if wanted("tools") {
         cases::time_every_interface().await;
     }
-}
-
-pub fn median(mut samples: Vec<f64>) -> f64 {
-    samples.sort_by(f64::total_cmp);
-    samples[samples.len() / 2]
-}
-
-/// The median time of `step` in milliseconds, over `span` and at least three runs.
-pub async fn latency(span: Duration, mut step: impl AsyncFnMut(usize)) -> f64 {
-    let (mut samples, began) = (Vec::new(), Instant::now());
-    while samples.len() < 3 || began.elapsed() < span {
-        let started = Instant::now();
-        step(samples.len()).await;
-        samples.push(started.elapsed().as_secs_f64() * 1e3);
+    if wanted("idle") {
+        cases::time_idling().await;
     }
-    median(samples)
 }
 
 #[derive(Default)]
@@ -54,7 +38,12 @@ struct Samples {
 }
 
 async fn against_the_baseline() {
-    let rig = Rig::on_real_ports().await;
+    let mut rig = Rig::new(BINARY).await;
+    // The baseline knows only ports 3000 and 3001.
+    for (profile, host) in ["g1", "c7", "c5-webos25"].into_iter().zip(21..) {
+        rig.simulate(&format!("--profile {profile} --host 127.0.0.{host}"));
+    }
+    cases::add_every_other_toolset(&mut rig).await;
     let mut samples = [Samples::default(), Samples::default()];
     for _ in 0..STARTS {
         samples[0].start.push(rig.ours().await.started_in);

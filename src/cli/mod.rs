@@ -133,9 +133,9 @@ fn run() -> anyhow::Result<()> {
         cli = Cli::parse_from(std::env::args_os().chain(serve::extra_arguments(&vars)?.map(Into::into)));
     }
     let redaction =
-        if cli.no_redact | vars.switch("WEBOS_LOG_UNREDACTED")? { Redaction::Secrets } else { Redaction::Identifiers };
+        if cli.no_redact | vars.shared_switch("LOG_UNREDACTED")? { Redaction::Secrets } else { Redaction::Identifiers };
     let level = match cli.command {
-        _ if cli.debug | vars.switch("WEBOS_DEBUG")? => Level::DEBUG,
+        _ if cli.debug | vars.shared_switch("DEBUG")? => Level::DEBUG,
         None | Some(Command::Serve(_) | Command::Demo(_)) => Level::INFO,
         _ => Level::WARN,
     };

@@ -91,7 +91,7 @@ impl AndroidConfig {
             let address = target.parse().ok().or_else(|| Some(SocketAddrV4::new(target.parse().ok()?, ADB_PORT)));
             let address = address.ok_or_else(|| {
                 ConfigError(format!(
-                    "SMART_TV_ADB_TARGET is {}, not an address such as 192.168.1.70:5555",
+                    "SMART_TV_ADB_TARGET is {}, not an IPv4 address with an optional :port",
                     quote(target)
                 ))
             })?;

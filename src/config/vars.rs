@@ -101,7 +101,12 @@ impl Vars {
 
     pub fn dry_run(&self) -> Result<bool, ConfigError> {
         self.refuse_misspelt(&["WEBOS_DRY_RUN", "ONKYO_DRY_RUN"])?;
-        Ok(self.switch("WEBOS_DRY_RUN")? | self.switch("ONKYO_DRY_RUN")?)
+        self.shared_switch("DRY_RUN")
+    }
+
+    /// A switch for the whole server, which either family's prefix can turn on.
+    pub fn shared_switch(&self, name: &str) -> Result<bool, ConfigError> {
+        Ok(self.switch(&format!("WEBOS_{name}"))? | self.switch(&format!("ONKYO_{name}"))?)
     }
 }
 

@@ -38,7 +38,7 @@ impl FromStr for LanAddr {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let not_ipv4 = |_| format!("{} is not an IPv4 address such as 192.168.1.50", quote(text));
+        let not_ipv4 = |_| format!("{} is not an IPv4 address, which is four numbers with dots between", quote(text));
         text.trim().parse::<Ipv4Addr>().map_err(not_ipv4)?.try_into()
     }
 }

@@ -1,10 +1,12 @@
 //! One call from start to end: who made it, how long it may take, and what it has sent.
 
 use std::{
+    panic::AssertUnwindSafe,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
 
+use futures_util::FutureExt;
 use schemars::JsonSchema;
 use serde::Serialize;
 use tokio::{sync::mpsc, time::Instant};
@@ -116,7 +118,7 @@ impl Call {
         self.0.cancelled.is_cancelled() || self.time_left().is_zero()
     }
 
-    /// Runs `work`, dropping it if the call is cancelled or runs out of time.
+    /// Runs `work`, dropping it if the call is cancelled or runs out of time. A panic in it is a failure like any other.
     pub async fn bound<T>(&self, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
         self.bound_to(self.time_left(), work).await
     }
@@ -129,7 +131,9 @@ impl Call {
     ) -> Result<T, Failure> {
         tokio::select! {
             biased;
-            result = work => result,
+            result = AssertUnwindSafe(work).catch_unwind() => {
+                result.unwrap_or_else(|_| Err(Failure("The server failed in this call; please report this.".into())))
+            }
             () = self.0.cancelled.cancelled() => Err(Failure("The call was cancelled.".into())),
             () = tokio::time::sleep(limit) => {
                 let devices = self.devices().unwrap_or_else(|| "a device".into());
@@ -203,5 +207,16 @@ impl Call {
 
     fn record(&self) -> MutexGuard<'_, Record> {
         self.0.record.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_panic_is_answered() {
+        let ended = Call::local().bound::<()>(async { panic!("a bug") }).await;
+        assert!(ended.unwrap_err().0.contains("please report"));
     }
 }

@@ -130,7 +130,7 @@ async fn an_idle_connection_outlasts_cloudflareds_90_seconds() {
 async fn the_demo_prints_a_call_that_works_and_cleans_up() {
     let demo = House::unconfigured([]).spawn("demo");
     let client = demo.client().await;
-    assert_has(demo.line("claude mcp add").await, &format!("http://127.0.0.1:{}/webos/mcp", client.port));
+    assert_has(demo.line("claude mcp add").await, &format!("http://127.0.0.1:{}/theater/mcp", client.port));
     let line = demo.line(" call ").await;
     assert!(std::process::Command::new("sh").args(["-c", &line]).output().unwrap().status.success());
     demo.line("Den: netflix is in front").await;

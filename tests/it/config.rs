@@ -27,7 +27,7 @@ fn a_byte_order_mark_crlf_or_utf_16_changes_nothing() {
     let marked = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     let utf_16: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
     for bytes in [marked.as_bytes(), &utf_16] {
-        assert_eq!(format!("{:?}", load(bytes).unwrap()), format!("{:?}", load(text).unwrap()));
+        assert_eq!(format!("{:?}", load(bytes).unwrap().webos), format!("{:?}", load(text).unwrap().webos));
     }
     assert_has(load(b"{\"_\": \"K\xfcche\"}").unwrap_err(), "not UTF-8");
 }

@@ -1,6 +1,9 @@
 //! MCP on the wire, as Claude's clients need it.
 
-use mcp_server_webos::webos::sim::{Field, Profile};
+use mcp_server_webos::{
+    home::ToolsetName,
+    webos::sim::{Field, Profile},
+};
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -15,17 +18,60 @@ async fn modern(client: &Client, method: &str, mut params: Value) -> Value {
     Client::json(if name.is_empty() { request } else { request.header("mcp-name", name) }).await["result"].take()
 }
 
+/// Each toolset's name, and its answer to `method`.
+async fn from_every_toolset(method: &str) -> (Daemon, Vec<(&'static str, Value)>) {
+    let house = House::new([]);
+    house.write(
+        "config.json",
+        r#"{"microphone": {"format": "lavfi", "device": "sine"}, "onkyo": {}, "androidtv": {}, "docs": {}}"#,
+    );
+    let (daemon, mut answers) = (house.serve().await, Vec::new());
+    for name in ToolsetName::ALL.map(ToolsetName::name) {
+        answers.push((name, daemon.toolset(name).rpc(method, json!({})).await["result"].take()));
+    }
+    (daemon, answers)
+}
+
+async fn every_tool() -> Vec<Value> {
+    let (_daemon, lists) = from_every_toolset("tools/list").await;
+    lists.into_iter().flat_map(|(_, list)| list["tools"].as_array().unwrap().clone()).collect()
+}
+
 #[tokio::test]
 async fn tool_definitions_change_only_on_purpose() {
-    let daemon = House::new([]).serve().await;
-    insta::assert_json_snapshot!(daemon.rpc("tools/list", json!({})).await["result"]["tools"]);
+    for (name, list) in from_every_toolset("tools/list").await.1 {
+        insta::assert_json_snapshot!(name, list["tools"]);
+    }
+}
+
+#[tokio::test]
+async fn the_skill_prompts_and_descriptions_name_only_tools_that_exist() {
+    let (tools, (daemon, prompts)) = (every_tool().await, from_every_toolset("prompts/list").await);
+    let mut texts = vec![include_str!("../../skills/home-theater/SKILL.md").to_owned()];
+    texts.extend(tools.iter().map(|tool| tool["description"].to_string()));
+    for (toolset, listed) in prompts {
+        for prompt in listed["prompts"].as_array().into_iter().flatten() {
+            let arguments = prompt["arguments"].as_array().unwrap().iter();
+            let arguments: Value = arguments.map(|argument| (argument["name"].as_str().unwrap(), "1")).collect();
+            let request = json!({"name": prompt["name"], "arguments": arguments});
+            texts.push(
+                daemon.toolset(toolset).rpc("prompts/get", request).await["result"]["messages"][0]["content"]["text"]
+                    .as_str()
+                    .unwrap()
+                    .into(),
+            );
+        }
+    }
+    for word in texts.iter().flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_')) {
+        let is_a_tool_name = ToolsetName::of_tool(word).is_some() && !word.ends_with('_');
+        assert!(!is_a_tool_name || tools.iter().any(|tool| tool["name"] == word), "{word}");
+    }
 }
 
 /// anthropics/claude-code#77194 and Piebald-AI/splitrail#113.
 #[tokio::test]
 async fn schemas_are_flat_and_every_annotation_is_set() {
-    let listed = House::new([]).serve().await.rpc("tools/list", json!({})).await;
-    for tool in listed["result"]["tools"].as_array().unwrap() {
+    for tool in every_tool().await {
         for keyword in ["\"$ref\"", "\"$defs\"", "\"anyOf\"", "\"oneOf\"", "\"allOf\"", "\"format\":\""] {
             assert!(!tool.to_string().contains(keyword), "{keyword} in {tool}");
         }

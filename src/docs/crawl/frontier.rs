@@ -121,7 +121,7 @@ impl Store {
         let before: usize = self.fact("pages_before")?.and_then(|count| count.parse().ok()).unwrap_or(0);
         if good == 0 || good * 2 < before || failed * 4 > good {
             let problem = format!(
-                "The crawl read {good} pages and failed on {failed}, where the index had {before}. Nothing was removed, and it does not count as fresh."
+                "Pages read: {good}; failed: {failed}; in the index before: {before}. Nothing was removed, and it does not count as fresh."
             );
             return Ok((progress, Err(problem)));
         }

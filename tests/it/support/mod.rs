@@ -7,10 +7,11 @@ pub mod issuer;
 use std::{sync::Arc, time::Duration};
 
 use mcp_server_webos::{
+    androidtv,
     config::{CONFIG, Folder, HttpFlags, HttpSettings, Vars},
     device::{actor::Pace, picture::Settling, sim::Stage},
     home::{Home, Settings, Tenure},
-    http,
+    http, onkyo,
     webos::{
         self,
         sim::{self, Fault, Profile, Setup, SimTv},
@@ -112,6 +113,21 @@ impl House {
             settings: Settings {
                 reload_poll: ms(20),
                 webos: quick_tvs(),
+                onkyo: onkyo::Timing {
+                    pace: QUICK,
+                    spacing: ms(1),
+                    echo: ms(400),
+                    search_window: ms(300),
+                    ..Default::default()
+                },
+                androidtv: androidtv::Timing {
+                    pace: QUICK,
+                    confirm_poll: ms(5),
+                    glance: PATIENCE,
+                    search_window: ms(50),
+                    settling: quick_tvs().settling,
+                    ..Default::default()
+                },
                 ..Settings::new(folder.clone(), Vars::default(), false, Tenure::Daemon)
             },
             folder,
@@ -137,6 +153,12 @@ impl House {
         let mut config = self.read(CONFIG);
         change(&mut config);
         self.folder.lock().unwrap().replace(CONFIG, &format!("{config:#}")).unwrap();
+    }
+
+    /// A daemon, with a client for one of its toolsets.
+    pub async fn serve_at(&self, toolset: &str) -> Daemon {
+        let daemon = self.serve().await;
+        Daemon { client: daemon.toolset(toolset), ..daemon }
     }
 
     pub async fn serve(&self) -> Daemon {
@@ -172,4 +194,10 @@ pub async fn running(setup: Setup) -> (House, Daemon) {
     let daemon = house.serve().await;
     daemon.status().await;
     (house, daemon)
+}
+
+/// A file in the folder of real devices' output that `variable` names.
+pub fn capture(variable: &str, file: &str) -> String {
+    let folder = std::env::var_os(variable).unwrap_or_else(|| panic!("{variable} is not set"));
+    std::fs::read_to_string(std::path::Path::new(&folder).join(file)).unwrap()
 }

@@ -1,17 +1,37 @@
 //! The processes of a benchmark: simulators, and either server. Everything is on loopback.
+#![allow(dead_code, reason = "each program uses a part")]
+
+pub mod clients;
+#[path = "../../tests/it/support/issuer.rs"]
+pub mod issuer;
+pub mod site;
 
 use std::{
     fs::File,
     io::{BufRead, BufReader},
+    path::{Path, PathBuf},
     process::{Child, Command, Stdio},
     time::{Duration, Instant},
 };
 
+use clients::Http;
 use tempfile::TempDir;
 
-use crate::{clients::Http, issuer};
+pub fn median(mut samples: Vec<f64>) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
+}
 
-const BINARY: &str = env!("CARGO_BIN_EXE_mcp-server-webos");
+/// The median time of `step` in milliseconds, over `span` and at least three runs.
+pub async fn latency(span: Duration, mut step: impl AsyncFnMut(usize)) -> f64 {
+    let (mut samples, began) = (Vec::new(), Instant::now());
+    while samples.len() < 3 || began.elapsed() < span {
+        let started = Instant::now();
+        step(samples.len()).await;
+        samples.push(started.elapsed().as_secs_f64() * 1e3);
+    }
+    median(samples)
+}
 
 /// Killed when dropped.
 pub struct Running(pub Child);
@@ -26,7 +46,9 @@ impl Drop for Running {
 pub struct Rig {
     pub token: String,
     pub folder: TempDir,
-    issuer: issuer::Issuer,
+    pub issuer: issuer::Issuer,
+    binary: PathBuf,
+    vars: Vec<(&'static str, String)>,
     simulators: Vec<Running>,
 }
 
@@ -38,35 +60,50 @@ pub struct Server {
 }
 
 impl Server {
-    fn proc_file(&self, name: &str) -> String {
-        std::fs::read_to_string(format!("/proc/{}/{name}", self.process.0.id())).unwrap()
+    fn proc(&self, name: &str) -> PathBuf {
+        format!("/proc/{}/{name}", self.process.0.id()).into()
     }
 
     pub fn resident_mib(&self) -> f64 {
-        let status = self.proc_file("status");
+        let status = std::fs::read_to_string(self.proc("status")).unwrap();
         let line = status.lines().find(|line| line.starts_with("VmRSS")).unwrap();
         line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
+    }
+
+    /// How many of `fd` or `task` it has.
+    pub fn count(&self, kind: &str) -> usize {
+        std::fs::read_dir(self.proc(kind)).unwrap().count()
+    }
+
+    /// The time that its threads have spent on a core.
+    pub fn busy(&self) -> Duration {
+        let threads = std::fs::read_dir(self.proc("task")).unwrap();
+        let each = threads.filter_map(|thread| std::fs::read_to_string(thread.ok()?.path().join("schedstat")).ok());
+        each.map(|line| Duration::from_nanos(line.split(' ').next().unwrap().parse().unwrap())).sum()
     }
 }
 
 impl Rig {
-    pub async fn new() -> Self {
+    pub async fn new(binary: impl AsRef<Path>) -> Self {
         let issuer = issuer::Issuer::start().await;
         Self {
             token: issuer::sign(&issuer::person(), 0),
             folder: tempfile::tempdir().unwrap(),
+            vars: issuer.vars(),
             issuer,
+            binary: binary.as_ref().into(),
             simulators: Vec::new(),
         }
     }
 
-    /// Three TVs where the baseline can reach them: it knows only ports 3000 and 3001.
-    pub async fn on_real_ports() -> Self {
-        let mut rig = Self::new().await;
-        for (profile, host) in ["g1", "c7", "c5-webos25"].into_iter().zip(21..) {
-            rig.simulate(&format!("--profile {profile} --host 127.0.0.{host}"));
-        }
-        rig
+    /// Serves `pages` as a site, and crawls it. Returns how long the crawl took.
+    pub async fn crawl(&mut self, pages: &site::Pages) -> Duration {
+        self.vars.push(("LG_DOCS_START_URL", site::serve(pages).await));
+        let (began, mut crawl) = (Instant::now(), self.command("docs crawl --max-pages 10000 --max-depth 1"));
+        let crawled = tokio::task::spawn_blocking(move || crawl.output()).await.unwrap().unwrap();
+        let said = String::from_utf8(crawled.stdout).unwrap();
+        assert!(said.starts_with(&format!("Saved {} ", pages.len())), "{said}{}", self.log());
+        began.elapsed()
     }
 
     pub fn simulate(&mut self, flags: &str) {
@@ -77,21 +114,21 @@ impl Rig {
         assert!(lines.any(|line| line.unwrap().starts_with("Ready")), "{}", self.log());
     }
 
-    fn log(&self) -> String {
+    pub fn log(&self) -> String {
         std::fs::read_to_string(self.folder.path().join("log")).unwrap()
     }
 
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = self.prepare(BINARY);
+        let mut command = self.prepare(&self.binary);
         command.args(arguments.split_whitespace());
         command
     }
 
     /// Logs go to a file, as they do in a service.
-    fn prepare(&self, program: &str) -> Command {
+    fn prepare(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         let log = File::options().create(true).append(true).open(self.folder.path().join("log")).unwrap();
-        command.env_clear().env("WEBOS_CONFIG_DIR", self.folder.path()).envs(self.issuer.vars()).stderr(log);
+        command.env_clear().env("WEBOS_CONFIG_DIR", self.folder.path()).envs(self.vars.clone()).stderr(log);
         command
     }
 
@@ -100,12 +137,12 @@ impl Rig {
     }
 
     pub async fn baseline(&self) -> Server {
-        let mut command = self.prepare(&std::env::var("BASELINE_PYTHON").expect("benches/run sets BASELINE_PYTHON"));
+        let mut command = self.prepare(std::env::var("BASELINE_PYTHON").expect("benches/run sets BASELINE_PYTHON"));
         command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/benches/baseline.py"));
         self.start(command).await
     }
 
-    async fn start(&self, mut command: Command) -> Server {
+    pub async fn start(&self, mut command: Command) -> Server {
         let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
         let began = Instant::now();
         let process = Running(command.env("MCP_HTTP_PORT", port.to_string()).spawn().unwrap());

@@ -11,9 +11,9 @@ use tokio::{
     net::TcpStream,
 };
 
-use crate::rig::Running;
+use super::Running;
 
-fn call_body(tool: &str, arguments: &Value) -> Value {
+pub fn call_body(tool: &str, arguments: &Value) -> Value {
     json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}})
 }
 
@@ -51,6 +51,12 @@ impl Http {
         }
         let answer = std::str::from_utf8(&self.answer).unwrap();
         assert!(answer.starts_with("HTTP/1.1 200") && answer.contains(expected), "{answer}");
+    }
+
+    /// The result of the last call.
+    pub fn result(&self) -> Value {
+        let body = std::str::from_utf8(&self.answer).unwrap().split_once("\r\n\r\n").unwrap().1;
+        serde_json::from_str::<Value>(body).unwrap()["result"].take()
     }
 }
 

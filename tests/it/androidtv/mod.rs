@@ -1,0 +1,24 @@
+//! Streamers.
+
+mod captures;
+mod connection;
+mod tools;
+
+use mcp_server_webos::androidtv::sim::{Fault, Profile, Setup, SimStreamer};
+use serde_json::json;
+
+use crate::support::*;
+
+fn streamer(profile: Profile, faults: &[Fault], paired: bool) -> (House, SimStreamer) {
+    let (house, name) = (House::new([]), "Box".parse().unwrap());
+    let streamer = SimStreamer::start(Setup { name, profile, faults: faults.into(), stage: stage() }).unwrap();
+    house.edit_config(|config| config["androidtv"] = json!({"apps": {"plex": "com.plexapp.android"}}));
+    streamer.install(&house.folder, paired).unwrap();
+    (house, streamer)
+}
+
+async fn served(profile: Profile, faults: &[Fault]) -> (House, SimStreamer, Daemon) {
+    let (house, streamer) = streamer(profile, faults, true);
+    let daemon = house.serve_at("androidtv").await;
+    (house, streamer, daemon)
+}

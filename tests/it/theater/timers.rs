@@ -1,0 +1,52 @@
+//! Sleep timers.
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::*;
+
+async fn off_after(daemon: &Client, name: &str, minutes: u32) {
+    daemon.ok("room_power", json!({"room": name, "state": "off", "after_minutes": minutes})).await;
+}
+
+#[tokio::test]
+async fn a_timer_is_replaced_shown_kept_over_a_restart_and_cancelled() {
+    let (house, _devices) = home();
+    let first = house.serve_at("theater").await;
+    off_after(&first, "den", 90).await;
+    off_after(&first, "den", 400).await;
+    drop(first);
+    let daemon = house.serve_at("theater").await;
+    assert!(room(&daemon, "den").await["off_in_minutes"].as_i64().unwrap() > 390);
+    for outcome in ["done", "unchanged"] {
+        assert_eq!(daemon.ok("room_power", json!({"room": "den", "state": "cancel_timer"})).await["outcome"], outcome);
+    }
+    assert_eq!(room(&daemon, "den").await["off_at"], Value::Null);
+}
+
+#[tokio::test]
+async fn everything_off_in_40_minutes() {
+    let (mut house, devices) = home();
+    house.settings.minute = ms(5);
+    let daemon = house.serve_at("theater").await;
+    off_after(&daemon, "all", 40).await;
+    until_true("a TV goes off", || !powers(&devices).0[1]).await;
+    assert!(!house.read("state.json").to_string().contains("due"));
+    until_true("all is off", || powers(&devices) == (vec![false; 3], [false; 2], false)).await;
+}
+
+#[tokio::test]
+async fn one_that_fell_due_long_before_the_start_is_dropped() {
+    let (house, devices) = home();
+    let timer = |room, minutes| json!({"room": room, "due": Timestamp::now() - SignedDuration::from_mins(minutes)});
+    house.write("state.json", json!({"timers": [timer("Bedroom", 6), timer("Office", 1)]}).to_string());
+    let (daemon, _client) = house.spawn_daemon("").await;
+    daemon.line("dropped the timer for Bedroom").await;
+    until_true("the office goes off", || !powers(&devices).0[2]).await;
+    assert_eq!(devices.tvs[1].with(|tv| tv.count("turnOff")), 0);
+}
+
+#[tokio::test]
+async fn with_no_daemon_to_keep_it_a_timer_is_refused() {
+    let (house, _devices) = home();
+    house.run("call room_power room=den state=off after_minutes=5").await.assert(1, "needs the daemon");
+}
