@@ -17,7 +17,7 @@ use tokio::{
 };
 use tokio_util::{either::Either, sync::CancellationToken};
 
-use super::{LanAddr, network::LOOPBACK_BROADCAST};
+use super::{LanAddr, Name, network::LOOPBACK_BROADCAST};
 
 const BACKLOG: u32 = 128;
 
@@ -57,6 +57,15 @@ impl Stage {
     pub fn reserve(&self, real_port: u16) -> io::Result<Port> {
         Port::reserve(SocketAddrV4::new(self.host.ip(), if self.real_ports { real_port } else { 0 }))
     }
+}
+
+/// Which device to simulate, and what goes wrong with it.
+#[derive(Clone)]
+pub struct Setup<Profile, Fault> {
+    pub name: Name,
+    pub profile: Profile,
+    pub faults: Vec<Fault>,
+    pub stage: Stage,
 }
 
 /// The tasks of one simulated device, which all end when it is stopped.

@@ -135,6 +135,14 @@ impl Library {
         Ok(self.progress.subscribe())
     }
 
+    async fn refresh_if_old(&self, call: &Call) -> Result<(), Failure> {
+        if self.stats(call).await?.days_since_crawl.is_none_or(|days| days >= self.config.refresh_days) {
+            let unfinished = self.read(call, |index| Ok(index.store.fact(crawl::UNFINISHED)?)).await?.flatten();
+            self.refresh(Limits { resume: unfinished.as_deref() == Some("yes"), ..Limits::default() }, call)?;
+        }
+        Ok(())
+    }
+
     /// Deletes the index. Returns whether there was one.
     pub fn clean(&self) -> Result<bool, Failure> {
         let path = &self.config.database;
@@ -152,10 +160,7 @@ impl Library {
 pub async fn keep_fresh(library: watch::Receiver<Arc<Library>>, is_flagged: bool) {
     while is_flagged || library.borrow().config.auto_refresh {
         let (library, call) = (library.borrow().clone(), Call::local());
-        let refreshing = library.stats(&call).await.and_then(|stats| match stats.days_since_crawl {
-            Some(days) if days < library.config.refresh_days => Ok(()),
-            _ => library.refresh(Limits { resume: true, ..Limits::default() }, &call).map(drop),
-        });
+        let refreshing = library.refresh_if_old(&call).await;
         refreshing.unwrap_or_else(|failure| tracing::warn!("cannot refresh the docs: {failure}"));
         tokio::time::sleep(Duration::from_secs_f64(library.config.check_hours * 3600.0)).await;
     }

@@ -98,7 +98,11 @@ pub fn passages(markdown: &str) -> Vec<Passage<'_>> {
 pub fn without_link_targets(text: &str) -> String {
     let mut parts = text.split("](");
     let first = parts.next().unwrap_or_default().to_owned();
-    parts.fold(first, |kept, part| kept + "]" + part.split_once(')').map_or(part, |(_, rest)| rest))
+    parts.fold(first, |kept, part| match part.split_once(')') {
+        Some((target, rest)) if target.contains(['/', '#']) => kept + "]" + rest,
+        // Code, such as `handlers[name](event)`.
+        _ => kept + "](" + part,
+    })
 }
 
 #[cfg(test)]
@@ -112,6 +116,11 @@ mod tests {
             found.iter().map(|heading| (heading.level, heading.text)).collect::<Vec<_>>(),
             [(1, "Title"), (3, "get")]
         );
+    }
+
+    #[test]
+    fn a_call_is_no_link() {
+        assert_eq!(without_link_targets("[see](/a/b) handlers[name](event)"), "[see] handlers[name](event)");
     }
 
     #[test]

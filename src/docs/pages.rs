@@ -90,7 +90,7 @@ impl Index {
         let sql = "SELECT url, title, crawled_at, markdown FROM pages JOIN contents USING (id) WHERE path = ?";
         let (url, title, crawled_at, whole): (_, _, _, String) =
             self.store.0.prepare_cached(sql)?.query_row([&path], |row| row.try_into())?;
-        let content = heading.map_or(Ok(whole.as_str()), |heading| under(&whole, heading))?;
+        let content = &heading.map(|heading| under(&whole, heading)).unwrap_or(Ok(whole))?;
         let parts = markdown::pieces(content, PART, |c| if matches!(c, '"' | '\\' | '\n' | '\t') { 2 } else { 1 });
         let range = parts
             .get(part - 1)
@@ -127,17 +127,41 @@ fn outline(content: &str) -> Vec<String> {
         .collect()
 }
 
-/// From that heading to the next of its level or above.
-fn under<'a>(page: &'a str, wanted: &str) -> Result<&'a str, Failure> {
+/// From that heading to the next of its level or above, for each place that has it.
+fn under(page: &str, wanted: &str) -> Result<String, Failure> {
     let (headings, folded) = (markdown::headings(page), fold(wanted));
     let names: Vec<_> = headings.iter().map(|heading| fold(&markdown::without_link_targets(heading.text))).collect();
-    let found = names
-        .iter()
-        .position(|name| *name == folded)
-        .or_else(|| names.iter().position(|name| !folded.is_empty() && name.contains(&folded)));
-    let found = found.ok_or_else(|| {
-        Failure(format!("`heading`: the page has no {}. It has: {}.", text::quote(wanted), text::list(outline(page))))
-    })?;
-    let next = headings[found + 1..].iter().find(|next| next.level <= headings[found].level);
-    Ok(&page[headings[found].at..next.map_or(page.len(), |next| next.at)])
+    let name = names.iter().find(|name| **name == folded);
+    let name =
+        name.or_else(|| names.iter().find(|name| !folded.is_empty() && name.contains(&folded))).ok_or_else(|| {
+            Failure(format!(
+                "`heading`: the page has no {}. It has: {}.",
+                text::quote(wanted),
+                text::list(outline(page))
+            ))
+        })?;
+    let (mut sections, mut read_to) = (String::new(), 0);
+    for (index, heading) in headings.iter().enumerate().filter(|(index, _)| names[*index] == *name) {
+        let start = heading.at.max(read_to);
+        let next = headings[index + 1..].iter().find(|next| next.level <= heading.level);
+        read_to = next.map_or(page.len(), |next| next.at).max(read_to);
+        let parent = headings[..index].iter().rfind(|parent| (2..heading.level).contains(&parent.level));
+        sections.extend(parent.filter(|_| start == heading.at).map(|parent| format!("(Under {})\n", parent.text)));
+        sections += &page[start..read_to];
+    }
+    Ok(sections)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_repeated_heading_gives_each_of_its_sections() {
+        let page = "## get\n### Parameters\na\n## set\n### Parameters\nb\n";
+        assert_eq!(
+            under(page, "parameters").unwrap(),
+            "(Under get)\n### Parameters\na\n(Under set)\n### Parameters\nb\n"
+        );
+    }
 }

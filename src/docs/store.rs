@@ -1,16 +1,16 @@
 //! The SQLite file: pages, their passages, and the FTS5 indexes over them.
 
-use std::{collections::HashMap, fs, io::Read, path::Path, time::Duration};
+use std::{collections::HashMap, fs, path::Path, time::Duration};
 
 use aws_lc_rs::digest::{SHA256, digest};
 use jiff::Timestamp;
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, params};
 
 use super::{markdown, words};
 use crate::device::Failure;
 
 /// "LGdc", in the file's header.
-const APPLICATION_ID: u32 = 0x4c47_6463;
+const APPLICATION_ID: i64 = 0x4c47_6463;
 const FORMAT: u32 = 1;
 
 /// A passage's id is its page's, shifted by this, plus its place on the page. Place 0 is the title. So a search
@@ -30,6 +30,7 @@ const SCHEMA: &str = "
     CREATE TABLE frontier (path TEXT PRIMARY KEY, url TEXT NOT NULL, depth INTEGER NOT NULL, fate TEXT, hash TEXT);
     CREATE INDEX frontier_hashes ON frontier (hash);
     CREATE INDEX frontier_waiting ON frontier (depth) WHERE fate IS NULL;
+    CREATE TABLE held (url TEXT NOT NULL, path TEXT PRIMARY KEY, title TEXT NOT NULL, markdown TEXT NOT NULL);
     CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 ";
 
@@ -50,15 +51,21 @@ impl Page {
 }
 
 impl Store {
-    /// Whether there is an index at `path`. The header is read by hand, so that SQLite never touches another's file.
+    /// Whether there is an index at `path`. Only SQLite may open the file: closing it here would drop SQLite's locks.
     pub fn exists(path: &Path) -> Result<bool, Failure> {
-        let mut header = Vec::new();
-        match fs::File::open(path).and_then(|file| file.take(72).read_to_end(&mut header)) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(false),
-            Err(error) => Err(Failure(format!("{} cannot be read: {error}.", path.display()))),
-            Ok(0) => Ok(false),
-            Ok(_) if header.get(68..) == Some(&APPLICATION_ID.to_be_bytes()) => Ok(true),
-            Ok(_) => Err(Failure(format!(
+        let unreadable =
+            |error: &dyn std::fmt::Display| Failure(format!("{} cannot be read: {error}.", path.display()));
+        match path.metadata() {
+            Err(error) if error.kind() != std::io::ErrorKind::NotFound => return Err(unreadable(&error)),
+            Ok(file) if file.len() > 0 => {}
+            _ => return Ok(false),
+        }
+        let id = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)
+            .and_then(|file| file.pragma_query_value(None, "application_id", |row| row.get::<_, i64>(0)));
+        match id {
+            Ok(id) if id == APPLICATION_ID => Ok(true),
+            Err(error) if error.sqlite_error_code() != Some(ErrorCode::NotADatabase) => Err(unreadable(&error)),
+            _ => Err(Failure(format!(
                 "{} is not this server's docs index, and is left alone. Point LG_DOCS_DB_PATH elsewhere.",
                 path.display()
             ))),

@@ -30,6 +30,7 @@ impl Site {
             _ if self.stalls_at == Some(path) => return None,
             ("/robots.txt", _) => "User-agent: *\nDisallow: /private".into_response(),
             ("/sitemap.xml", _) => "<urlset><url><loc>/guides/unlinked</loc></url></urlset>".into_response(),
+            ("/forbidden", _) => StatusCode::FORBIDDEN.into_response(),
             ("/away", _) => Redirect::to("http://127.0.0.2:1/").into_response(),
             ("/manual", _) => ([("content-type", "application/pdf")], "%PDF").into_response(),
             ("/guides/remote", _) if is_first => {
@@ -114,9 +115,10 @@ async fn queries_of_every_kind_find_their_page() {
     }
     assert_eq!(search(&daemon, "subscribe").await["results"][0]["heading"], "getVolume");
     assert_eq!(search(&daemon, "lifecylce").await["corrections"], json!([r#""lifecylce" to "lifecycle""#]));
-    for query in ["sensor NOT bluetooth", "sensor AND zebra", "\"bluetooth uses\"", "?", "NEAR(", "*"] {
+    for query in ["sensor NOT bluetooth", "sensor AND zebra", "?", "NEAR(", "*"] {
         assert_eq!(search(&daemon, query).await["results"], json!([]), "{query}");
     }
+    assert_has(&search(&daemon, "\"bluetooth uses\"").await["message"], "No page has that exact phrase");
     let elsewhere = daemon.ok("lg_search_by_section", json!({"section": "references", "query": "sensor"})).await;
     assert_eq!(elsewhere["results"], json!([]));
 }
@@ -164,6 +166,40 @@ async fn a_later_crawl_removes_what_is_gone_unless_most_is() {
     house.run("docs crawl").await.assert(1, "Nothing was removed");
     let after = stats().await;
     assert_eq!((&after["total_pages"], &after["last_crawled"]), (&json!(5), &before["last_crawled"]));
+}
+
+#[tokio::test]
+async fn placeholders_and_notices_cost_no_page() {
+    let (mut house, site) = site(&[]).await;
+    house.vars.push(("PATH", "/nowhere".into()));
+    house.run("docs crawl --max-pages 3").await.assert(0, "past the limits");
+    house.run("docs check").await.assert(1, "never");
+    house.run("docs crawl").await.assert(0, "Saved");
+    let home = site
+        .lock()
+        .unwrap()
+        .pages
+        .insert("/".into(), "<main>Loading the manual, please wait</main><script></script>".into());
+    house.run("docs crawl").await.assert(1, "1 needing chromium");
+
+    site.lock().unwrap().pages.extend([("/".into(), home.unwrap()), ("/references/long".into(), page("Down", ""))]);
+    let others = ["/references/audio", "/guides/remote", "/guides/native", "/guides/unlinked"];
+    let kept = others.map(|path| site.lock().unwrap().pages.remove_entry(path).unwrap());
+    house.run("docs crawl").await.assert(1, "Nothing was removed");
+    house.run("docs search lorem").await.assert(0, "/references/long");
+    site.lock().unwrap().pages.extend(kept);
+    house.run("docs crawl").await.assert(0, "removed 0");
+    house.run("docs search lorem").await.assert(0, "No page matches");
+}
+
+#[tokio::test]
+async fn auto_refresh_fetches_everything_though_one_page_always_fails() {
+    let (mut house, site) = site(&["/forbidden"]).await;
+    house.run("docs crawl").await.assert(0, "1 failed");
+    site.lock().unwrap().pages.insert("/guides/native".into(), page("Native apps", "<p>Now also written in Rust.</p>"));
+    house.vars.extend([("LG_DOCS_AUTO_REFRESH", "1".into()), ("LG_DOCS_AUTO_REFRESH_DAYS", "0".into())]);
+    let daemon = house.serve_at("docs").await;
+    until("it is found", async || (search(&daemon, "rust").await["count"] == 1).then_some(())).await;
 }
 
 #[tokio::test]

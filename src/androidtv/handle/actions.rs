@@ -147,9 +147,11 @@ impl Streamer {
         if let Some(error) = wire::launch_error(&self.change(start, None, call).await?) {
             return Err(Failure(format!("{tv} did not open {package}, saying \"{error}\".")));
         }
-        let is_in_front =
-            |output: &str| Activity::in_front(output).is_some_and(|activity| activity.package == package.as_str());
-        let is_seen = self.confirm(commands::FOREGROUND, is_in_front, call).await;
+        let is_in_front = |output: &str| {
+            Wakefulness::parse(output) != Some(Wakefulness::Asleep)
+                && Activity::in_front(output).is_some_and(|activity| activity.package == package.as_str())
+        };
+        let is_seen = self.confirm(&[commands::POWER, commands::FOREGROUND].join("; "), is_in_front, call).await;
         self.app_name(package.as_str()).into_iter().for_each(|app| self.notes.attach(app, call));
         if !is_seen {
             call.warn(format!("{package} has not been seen in front. It may still be loading, or {tv} may be asleep."));

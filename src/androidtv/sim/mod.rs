@@ -22,19 +22,10 @@ pub use model::{Fault, Model, Profile};
 use super::key::KeyFile;
 use crate::{
     config::{ADB_PORT, CONFIG, Config, ConfigError, Folder, Vars, upsert_entry},
-    device::{
-        Name,
-        sim::{Stage, Tasks},
-    },
+    device::sim::Tasks,
 };
 
-#[derive(Clone)]
-pub struct Setup {
-    pub name: Name,
-    pub profile: Profile,
-    pub faults: Vec<Fault>,
-    pub stage: Stage,
-}
+pub type Setup = crate::device::sim::Setup<Profile, Fault>;
 
 /// One running device, which stops when this is dropped. It starts awake, and trusts no key.
 pub struct SimStreamer {

@@ -10,8 +10,10 @@ use crate::{
     docs::markdown,
 };
 
-const FURNITURE: [&str; 11] =
-    ["head", "script", "style", "noscript", "template", "nav", "footer", "aside", "svg", "iframe", "button"];
+const FURNITURE: [&str; 10] =
+    ["head", "script", "style", "noscript", "template", "nav", "footer", "svg", "iframe", "button"];
+/// The converter recurses, and overflowing the stack would end the process.
+const DEEPEST: usize = 200;
 
 pub struct Converted {
     pub title: Option<String>,
@@ -42,11 +44,14 @@ pub fn selector(config: &DocsConfig) -> Result<Selector, Failure> {
 
 pub async fn convert(html: String, config: &DocsConfig) -> Result<Converted, &'static str> {
     let content = selector(config).map_err(|_| fate::FAILED)?;
-    tokio::task::spawn_blocking(move || read(&html, &content)).await.ok().flatten().ok_or(fate::FAILED)
+    tokio::task::spawn_blocking(move || read(&html, &content)).await.ok().flatten().ok_or(fate::TOO_LARGE)
 }
 
 fn read(html: &str, content: &Selector) -> Option<Converted> {
     let (page, tag) = (Html::parse_document(html), |name| Selector::parse(name).ok());
+    if page.tree.nodes().any(|node| node.ancestors().nth(DEEPEST).is_some()) {
+        return None;
+    }
     let chosen = page
         .select(content)
         .find(|element| element.text().any(|text| !text.trim().is_empty()))
@@ -55,11 +60,15 @@ fn read(html: &str, content: &Selector) -> Option<Converted> {
     let whole = HtmlToMarkdown::builder()
         .options(options)
         .skip_tags(FURNITURE.into())
+        .add_handler(vec!["table"], super::table::handle)
         .build()
         .convert(chosen.html().as_str())
         .ok()?;
     // LG's pages have a breadcrumb before the title, and a footer from the logo on (D-LAYOUT).
     let start = markdown::headings(&whole).iter().find(|heading| heading.level == 1).map_or(0, |heading| heading.at);
+    let is_sentence =
+        |line: &&str| markdown::without_link_targets(line).trim_end().trim_end_matches('*').ends_with(['.', '!']);
+    let notices = whole[..start].lines().filter(is_sentence).flat_map(|line| [line, ""]);
     let body = whole[start..].split("![LG Electronics Logo]").next().unwrap_or_default().trim_end_matches('[');
     let titles = chosen
         .select(&tag("h1")?)
@@ -70,12 +79,40 @@ fn read(html: &str, content: &Selector) -> Option<Converted> {
         title: titles
             .map(|title| text::clean(&title.split_whitespace().collect::<Vec<_>>().join(" "), text::MESSAGE))
             .filter(|title| !title.is_empty()),
-        markdown: body
-            .trim()
-            .lines()
+        markdown: notices
+            .chain(body.trim().lines())
             .map(|line| line.split('\t').map(text::visible).collect::<Vec<_>>().join("\t") + "\n")
             .collect(),
         links: page.select(&tag("a[href]")?).filter_map(|link| link.attr("href")).map(str::to_owned).collect(),
         has_scripts: page.select(&tag("script")?).next().is_some(),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn markdown(html: &str) -> Option<String> {
+        Some(read(&format!("<main>{html}</main>"), &Selector::parse("main").unwrap())?.markdown)
+    }
+
+    #[test]
+    fn every_cell_stays_under_its_own_header() {
+        let html =
+            "<table><tr><td>a<td>b<td>c<tr><th rowspan=2>head<td colspan=2>x|y<tr><td>1<td><p>2<p>3<tr><td>z</table>";
+        let table = "| a | b | c |\n| --- | --- | --- |\n| head | x\\|y |  |\n| head | 1 | 2 3 |\n| z |  |  |\n";
+        assert_eq!(markdown(html).unwrap(), table);
+    }
+
+    #[test]
+    fn a_breadcrumb_goes_and_notices_stay() {
+        let html = "<p><a href='/'>Home</a> / API</p><p>This is deprecated.</p><h1>Old</h1><aside>Caution</aside>";
+        assert_eq!(markdown(html).unwrap(), "This is deprecated.\n\n# Old\n\nCaution\n");
+    }
+
+    #[test]
+    fn nesting_that_would_overflow_the_stack_is_refused() {
+        assert_eq!(markdown(&format!("{}deep", "<div>".repeat(DEEPEST - 9))).unwrap(), "deep\n");
+        assert_eq!(markdown(&"<div>".repeat(2000)), None);
+    }
 }

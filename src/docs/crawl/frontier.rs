@@ -5,10 +5,13 @@ use reqwest::Url;
 use rusqlite::params;
 
 use super::{
-    LAST_CRAWLED, Limits, Progress,
+    LAST_CRAWLED, Limits, Progress, UNFINISHED,
     site::{Visit, path_of},
 };
-use crate::{device::Failure, docs::Store};
+use crate::{
+    device::Failure,
+    docs::{Store, store::Page},
+};
 
 /// A site whose links never end fills no more of the disk than this.
 const MOST_ADDRESSES: usize = 50_000;
@@ -21,6 +24,7 @@ pub mod fate {
     /// It may well still exist, so its old copy stays.
     pub const FAILED: &str = "failed";
     pub const EMPTY: &str = "empty";
+    pub const UNRENDERED: &str = "needing_chromium";
     pub const TOO_LARGE: &str = "too_large";
     pub const NOT_HTML: &str = "not_html";
     pub const DUPLICATE: &str = "duplicate";
@@ -48,10 +52,12 @@ impl Store {
         if limits.resume && is_resumable && self.fact("start")?.as_deref() == seeds.first().map(Url::as_str) {
             self.0.execute("UPDATE frontier SET fate = NULL WHERE fate = ?", [fate::FAILED])?;
         } else {
-            self.0.execute("DELETE FROM frontier", [])?;
+            self.0.execute_batch("DELETE FROM frontier; DELETE FROM held")?;
+            self.set_fact("began", &format!("{:.0}", Timestamp::now()))?;
             self.set_fact("start", seeds.first().map_or("", Url::as_str))?;
             self.set_fact("pages_before", &self.paths()?.len().to_string())?;
         }
+        self.set_fact(UNFINISHED, "yes")?;
         self.enqueue(&seeds[..seeds.len().min(MOST_ADDRESSES)], 0)?;
         Ok(Progress { waiting: self.count("fate IS NULL")?, ..Progress::default() })
     }
@@ -86,13 +92,8 @@ impl Store {
         let is_repeat = self.0.prepare_cached("SELECT 1 FROM frontier WHERE hash = ?")?.exists([&hash])?;
         let fate = match page {
             Ok(_) if is_repeat => fate::DUPLICATE,
-            Ok(page) => {
-                if self.save(&page)? {
-                    fate::SAVED
-                } else {
-                    fate::UNCHANGED
-                }
-            }
+            Ok(page) if self.hold_if_shrunken(&page)? || self.save(&page)? => fate::SAVED,
+            Ok(_) => fate::UNCHANGED,
             Err(fate) => fate,
         };
         self.0
@@ -115,8 +116,29 @@ impl Store {
         Ok(progress)
     }
 
-    /// Removes what has gone and marks the index fresh, unless the crawl is too poor to be believed.
-    pub(super) fn finish(&self, mut progress: Progress) -> Result<(Progress, Result<(), String>), Failure> {
+    /// A page that has lost half its text may be a maintenance notice, so it waits until the crawl is believed.
+    fn hold_if_shrunken(&self, page: &Page) -> rusqlite::Result<bool> {
+        let sql = "REPLACE INTO held SELECT ?1, ?2, ?3, ?4 FROM pages JOIN contents USING (id) \
+            WHERE path = ?2 AND length(markdown) > 2 * length(?4)";
+        Ok(self.0.prepare_cached(sql)?.execute([&page.url, &page.path, &page.title, &page.markdown])? > 0)
+    }
+
+    fn save_held(&self) -> rusqlite::Result<()> {
+        let page = |row: &rusqlite::Row<'_>| {
+            row.try_into().map(|(url, path, title, markdown)| Page { url, path, title, markdown })
+        };
+        let held: Vec<_> = self.0.prepare("DELETE FROM held RETURNING *")?.query_map([], page)?.collect();
+        held.into_iter().try_for_each(|page| self.save(&page?).map(drop))
+    }
+
+    /// Removes what has gone and marks the index fresh, unless the crawl was cut short or is too poor to be believed.
+    pub(super) fn finish(
+        &self,
+        mut progress: Progress,
+        limits: Limits,
+    ) -> Result<(Progress, Result<(), String>), Failure> {
+        let is_cut_short = !self.next(1, &[], limits)?.is_empty();
+        self.set_fact(UNFINISHED, if is_cut_short { "yes" } else { "no" })?;
         let (good, failed) = (self.count("fate IN ('saved', 'unchanged')")?, self.count("fate = 'failed'")?);
         let before: usize = self.fact("pages_before")?.and_then(|count| count.parse().ok()).unwrap_or(0);
         if good == 0 || good * 2 < before || failed * 4 > good {
@@ -126,7 +148,9 @@ impl Store {
             return Ok((progress, Err(problem)));
         }
         // A page that nothing links to is gone only if every link was followed.
-        let is_complete = progress.waiting == 0 && failed == 0;
+        let unread = "fate IN ('empty', 'needing_chromium', 'too_large', 'not_html', 'duplicate') AND path IN (SELECT path FROM pages)";
+        let is_complete = progress.waiting == 0 && failed == 0 && self.count(unread)? == 0;
+        self.save_held()?;
         let sql = "SELECT path FROM pages LEFT JOIN frontier USING (path) WHERE fate IN ('gone', 'redirected', 'excluded') OR (? AND frontier.url IS NULL)";
         let gone: Vec<String> =
             self.0.prepare(sql)?.query_map([is_complete], |row| row.get(0))?.collect::<Result<_, _>>()?;
@@ -135,7 +159,10 @@ impl Store {
         self.0.execute_batch(
             "INSERT INTO bodies (bodies) VALUES ('optimize'); INSERT INTO labels (labels) VALUES ('optimize');",
         )?;
-        self.set_fact(LAST_CRAWLED, &format!("{:.0}", Timestamp::now()))?;
+        // A resumed crawl is as old as its first page.
+        if let Some(began) = self.fact("began")?.filter(|_| !is_cut_short) {
+            self.set_fact(LAST_CRAWLED, &began)?;
+        }
         Ok((progress, Ok(())))
     }
 }

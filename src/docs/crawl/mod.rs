@@ -5,6 +5,7 @@ mod browser;
 mod convert;
 mod frontier;
 mod site;
+mod table;
 
 use std::{
     fs::File,
@@ -22,6 +23,8 @@ use crate::{config::DocsConfig, device::Failure};
 use site::Site;
 
 pub const LAST_CRAWLED: &str = "last_crawled";
+/// "yes" from the start of a crawl until it has no more addresses to fetch.
+pub const UNFINISHED: &str = "unfinished";
 const AT_ONCE: usize = 4;
 
 #[derive(Clone, Copy, Debug)]
@@ -146,8 +149,8 @@ impl Crawl {
             progress = self.with(move |store| store.record(visit, progress)).await?;
             self.progress.send_replace(Some(progress.clone()));
         }
-        let (progress, verdict) = self.with(move |store| store.finish(progress)).await?;
+        let (progress, verdict) = self.with(move |store| store.finish(progress, limits)).await?;
         self.progress.send_replace(Some(progress));
-        verdict.map_err(|problem| Failure(format!("{problem}{}", site.advice())))
+        verdict.map_err(Failure)
     }
 }

@@ -1,9 +1,6 @@
 //! Fetching from the one host, politely: robots.txt, a crawl delay, and backing off when it is busy.
 
-use std::{
-    sync::atomic::{AtomicBool, Ordering},
-    time::Duration,
-};
+use std::time::Duration;
 
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use reqwest::{Client, Response, StatusCode, Url, header};
@@ -39,7 +36,6 @@ pub struct Site {
     next_request: Mutex<Instant>,
     /// Held while Chromium runs, since each costs hundreds of megabytes.
     browser: Mutex<()>,
-    lacks_browser: AtomicBool,
 }
 
 pub struct Visit {
@@ -59,9 +55,8 @@ impl Site {
         let client = network::web_client(&config.start_url, REQUEST_LIMIT)
             .await
             .map_err(|error| Failure(format!("{error:#}")))?;
-        let (next_request, browser, lacks_browser) =
-            (Mutex::new(Instant::now()), Mutex::default(), AtomicBool::default());
-        let mut site = Self { config, client, robots: None, next_request, browser, lacks_browser };
+        let (next_request, browser) = (Mutex::new(Instant::now()), Mutex::default());
+        let mut site = Self { config, client, robots: None, next_request, browser };
         let unreachable = || {
             Failure(format!("{} does not answer for its robots.txt, so nothing was crawled.", site.config.start_url))
         };
@@ -224,10 +219,11 @@ impl Site {
         {
             (converted, visit.was_rendered) = (convert::convert(html, &self.config).await?, true);
         }
-        let is_empty = converted.is_empty();
+        let (is_empty, is_placeholder) = (converted.is_empty(), converted.needs_browser() && !visit.was_rendered);
         let Converted { title, markdown, links, .. } = converted;
         visit.links = links.iter().filter_map(|link| self.ours(&url, link)).filter(|url| self.is_wanted(url)).collect();
         match markdown.len() {
+            _ if is_placeholder => Err(fate::UNRENDERED),
             _ if is_empty => Err(fate::EMPTY),
             length if length > self.config.largest_page => Err(fate::TOO_LARGE),
             _ if !self.is_wanted(&url) => Err(fate::EXCLUDED),
@@ -243,12 +239,6 @@ impl Site {
     async fn render(&self, url: &Url) -> Option<String> {
         let _turn = self.browser.lock().await;
         self.wait_turn().await;
-        let html = super::browser::render(url, self.largest_download(), REQUEST_LIMIT).await;
-        self.lacks_browser.fetch_or(html.is_none(), Ordering::Relaxed);
-        html
-    }
-
-    pub fn advice(&self) -> &'static str {
-        if self.lacks_browser.load(Ordering::Relaxed) { " Some pages need JavaScript; install Chromium." } else { "" }
+        super::browser::render(url, self.largest_download(), REQUEST_LIMIT).await
     }
 }

@@ -8,7 +8,6 @@ use super::Receiver;
 use crate::{
     config::Zone,
     device::{Call, Diagnosis, Effect, Failure, text},
-    onkyo::state::{Described, Link},
 };
 
 const EVICTIONS_THAT_MATTER: usize = 3;
@@ -30,12 +29,7 @@ impl Receiver {
             return found;
         }
         found.ok("port", "it answers");
-        let _ = self
-            .shared
-            .state
-            .clone()
-            .wait_for(|state| state.described != Described::Awaited || state.link != Link::Online)
-            .await;
+        self.await_description().await;
         let status = self.status(None);
         let zones = status
             .zones

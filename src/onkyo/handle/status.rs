@@ -88,6 +88,16 @@ impl Receiver {
         self.admit(Effect::Read, call).await.map(drop)
     }
 
+    /// Until it has described itself, or is known not to.
+    pub(super) async fn await_description(&self) {
+        let _ = self
+            .shared
+            .state
+            .clone()
+            .wait_for(|state| state.described != Described::Awaited || state.link != Link::Online)
+            .await;
+    }
+
     pub fn description(&self) -> Option<Arc<Description>> {
         self.state().description().cloned()
     }

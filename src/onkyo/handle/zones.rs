@@ -12,7 +12,7 @@ use crate::{
     config::Zone,
     device::{Action, Call, Effect, Failure, VolumeChange, fold, text},
     onkyo::{
-        state::{Described, Link, State},
+        state::{Link, State},
         wire::codes::{self, Control, INPUTS, MODES},
     },
 };
@@ -138,12 +138,7 @@ impl Receiver {
     pub async fn set_volume(&self, zone: Zone, change: VolumeChange, call: &Call) -> Result<Action, Failure> {
         let _turn = self.take_turn(zone, call).await?;
         let (place, cap) = (self.place(zone), self.config.caps[zone as usize]);
-        let _ = self
-            .shared
-            .state
-            .clone()
-            .wait_for(|state| state.described != Described::Awaited || state.link != Link::Online)
-            .await;
+        self.await_description().await;
         if !self.state().description().is_none_or(|described| described.has_volume(zone)) {
             return Err(Failure(format!(
                 "{place} has no volume control; its level is set on the amplifier that it feeds."

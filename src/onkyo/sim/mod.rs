@@ -22,19 +22,10 @@ pub use profile::{Fault, Profile};
 
 use crate::{
     config::{CONFIG, ConfigError, EISCP_PORT, Folder, upsert_entry},
-    device::{
-        Name,
-        sim::{Stage, Tasks},
-    },
+    device::sim::Tasks,
 };
 
-#[derive(Clone)]
-pub struct Setup {
-    pub name: Name,
-    pub profile: Profile,
-    pub faults: Vec<Fault>,
-    pub stage: Stage,
-}
+pub type Setup = crate::device::sim::Setup<Profile, Fault>;
 
 /// One running receiver, which stops when this is dropped. It starts in standby.
 pub struct SimReceiver {

@@ -41,6 +41,16 @@ async fn a_launch_that_fails_with_exit_0_is_an_error() {
     assert_has(daemon.error("tv_launch", json!({"package": "a.b; reboot"})).await, "`package`");
 }
 
+#[tokio::test]
+async fn an_app_is_not_seen_on_a_sleeping_device() {
+    let (mut house, streamer) = streamer(Profile::Shield, &[], true);
+    house.settings.androidtv.confirm = ms(0);
+    streamer.with(|model| model.set_awake(false));
+    let launched = house.serve_at("androidtv").await.ok("tv_launch", json!({"package": "plex"})).await;
+    assert_eq!(launched["outcome"], "command_accepted");
+    assert_has(&launched["warnings"], "asleep");
+}
+
 /// JeffLIrion/python-androidtv#43.
 #[tokio::test]
 async fn a_stale_session_does_not_hide_the_one_in_front() {

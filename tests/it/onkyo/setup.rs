@@ -45,8 +45,8 @@ async fn call_and_doctor_go_through_the_daemon_s_connection() {
     assert_eq!(house.run("call onkyo_get_status").await.json()["receivers"][0]["reachable"], true);
     house.run("doctor").await.assert(0, "unplug it briefly");
     house.run(&format!("doctor --dump {}", house.folder.file("dump").display())).await.assert(0, "Rack");
-    let dumped = std::fs::read_dir(house.folder.file("dump")).unwrap().next().unwrap().unwrap().path();
-    assert_has(std::fs::read_to_string(dumped).unwrap(), "volstep");
+    let mut dumped = std::fs::read_dir(house.folder.file("dump")).unwrap();
+    assert!(dumped.any(|file| std::fs::read_to_string(file.unwrap().path()).unwrap().contains("volstep")));
     assert_eq!(receiver.with(|model| model.connections), 1);
 
     for connections in 2..=4 {
