@@ -64,6 +64,12 @@ impl Server {
         format!("/proc/{}/{name}", self.process.0.id()).into()
     }
 
+    /// Lets it end by itself.
+    pub fn terminate(mut self) {
+        Command::new("sh").args(["-c", &format!("kill -TERM {}", self.process.0.id())]).status().unwrap();
+        self.process.0.wait().unwrap();
+    }
+
     pub fn resident_mib(&self) -> f64 {
         let status = std::fs::read_to_string(self.proc("status")).unwrap();
         let line = status.lines().find(|line| line.starts_with("VmRSS")).unwrap();
@@ -125,7 +131,7 @@ impl Rig {
     }
 
     /// Logs go to a file, as they do in a service.
-    fn prepare(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+    pub fn prepare(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         let log = File::options().create(true).append(true).open(self.folder.path().join("log")).unwrap();
         command.env_clear().env("WEBOS_CONFIG_DIR", self.folder.path()).envs(self.vars.clone()).stderr(log);

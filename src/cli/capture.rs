@@ -12,7 +12,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     tv: Option<String>,
     /// What to call this model in the capture
-    #[arg(long)]
+    #[arg(long, default_value = "unnamed")]
     profile: String,
 }
 

@@ -10,6 +10,7 @@ use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 use super::{Cli, Context, terminal};
 use crate::{
     config::{Config, ConfigError, HttpFlags, HttpSettings, Learned, Vars},
+    device::text,
     home::{
         Home, Settings, Tenure, ToolsetName,
         relay::{self, Claim, ClaimError, Relay},
@@ -73,7 +74,10 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         if args.check {
             let config = Config::load(&settings.folder, &context.vars)?;
             config.mistakes().chain(theater::mistakes(&config)).for_each(|mistake| tracing::warn!("{mistake}"));
-            return Ok(Learned::load(&settings.folder).map(drop)?);
+            Learned::load(&settings.folder)?;
+            let (folder, devices) = (settings.folder.path().display(), text::count(config.devices(), "device"));
+            terminal::say(&format!("It would serve {devices} {}, from {folder}.", exposure.guard()));
+            return Ok(());
         }
         return if args.probe { http::probe(exposure.listen).await } else { daemon(settings, exposure, |_| {}).await };
     }
@@ -107,16 +111,13 @@ pub async fn daemon(
             None
         }
     };
-    let listener =
-        TcpListener::bind(exposure.listen).await.with_context(|| format!("cannot listen on {}", exposure.listen))?;
+    let listener = TcpListener::bind(exposure.listen)
+        .await
+        .with_context(|| format!("cannot listen on {}; --port picks another port", exposure.listen))?;
     let address = listener.local_addr()?;
     let stopping = CancellationToken::new();
     let router = http::router(&home, &exposure, http::Timing::default(), &stopping);
-    let guard = match &exposure.access {
-        Some(_) => "behind Cloudflare Access",
-        None if exposure.insecure_no_auth => "with NO AUTHENTICATION",
-        None => "for this machine only",
-    };
+    let guard = home.guard.get_or_init(|| exposure.guard());
     let mode = if home.settings.dry_run { ", as a dry run" } else { "" };
     let others = ToolsetName::ALL.into_iter().skip(1).filter(|toolset| home.serves(*toolset));
     let others: String = others.map(|toolset| format!(", /{}/mcp", toolset.name())).collect();

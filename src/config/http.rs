@@ -64,6 +64,15 @@ fn refuse<T>(problem: String) -> Result<T, ConfigError> {
 }
 
 impl HttpSettings {
+    /// Who can reach it, in words.
+    pub fn guard(&self) -> &'static str {
+        match &self.access {
+            Some(_) => "behind Cloudflare Access",
+            None if self.insecure_no_auth => "with NO AUTHENTICATION",
+            None => "for this machine only",
+        }
+    }
+
     pub fn parse(flags: &HttpFlags, vars: &Vars) -> Result<Self, ConfigError> {
         let hosts = match flags.public_host.as_slice() {
             [] => vars.list("MCP_PUBLIC_HOSTS")?.unwrap_or_default(),

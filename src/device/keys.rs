@@ -52,17 +52,22 @@ pub struct Keyboard {
 impl Keyboard {
     pub fn parse(rows: &str) -> Result<Self, Failure> {
         let space = [' ', '␣', '_'].into_iter().find(|mark| rows.contains(*mark)).unwrap_or(' ');
-        let rows: Vec<Vec<char>> = rows.split('/').map(|row| row.chars().collect()).collect();
+        let rows: Vec<Vec<char>> =
+            rows.trim_end_matches('\n').split(['/', '\n']).map(|row| row.chars().collect()).collect();
         let keyboard = Self { rows, space };
         if keyboard.rows.iter().any(Vec::is_empty) {
             return Err(Failure(
                 "`rows` has an empty row. Write it like \"abcdef/ghijkl\", with _ for the space key.".into(),
             ));
         }
+        // Read as one long row, these would walk off the keyboard and press ENTER on whatever is beside it.
+        if matches!(&keyboard.rows[..], [only] if only.iter().any(|key| ",;|\"\\".contains(*key))) {
+            return Err(Failure("`rows` must have / between its rows, like \"___<<</abcdef/ghijkl\".".into()));
+        }
         // Spaces put in for legibility would shift every column, and so type the wrong letters.
         if keyboard.places(' ').len() > 1 {
             return Err(Failure(
-                "`rows` has several spaces. Write the keys with nothing between them, and _ for the space key.".into(),
+                "`rows` has several spaces. Write it like \"___<<</abcdef/ghijkl\", with _ for the space key.".into(),
             ));
         }
         Ok(keyboard)
@@ -189,6 +194,14 @@ mod tests {
             ("a b c", "a", "c", "several spaces"),
         ] {
             assert!(walk(rows, cursor, text).unwrap_err().0.contains(says), "{rows}");
+        }
+    }
+
+    #[test]
+    fn rows_divided_some_other_way_are_not_read_as_one() {
+        assert_eq!(Keyboard::parse("ab\ncd\n").unwrap().rows, [['a', 'b'], ['c', 'd']]);
+        for rows in ["ab,cd", "ab|cd", r#"["ab","cd"]"#, r"ab\ncd"] {
+            assert!(Keyboard::parse(rows).err().unwrap().0.contains("/ between"), "{rows}");
         }
     }
 }

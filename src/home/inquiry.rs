@@ -48,9 +48,9 @@ impl Refusals {
     }
 
     /// Warnings, not failures: refusing a stranger is the server working.
-    fn diagnosis(&self) -> Diagnosis {
+    fn diagnosis(&self, guard: &str) -> Diagnosis {
         let mut found = Diagnosis::of("daemon");
-        found.ok("running", format!("version {}", env!("CARGO_PKG_VERSION")));
+        found.ok("running", format!("version {}, {guard}", env!("CARGO_PKG_VERSION")));
         for (when, advice) in self.0.lock().unwrap_or_else(PoisonError::into_inner).values() {
             found.warn("refused", format!("{advice} (last at {when:.0})"));
         }
@@ -64,7 +64,7 @@ impl Home {
         let tvs = &theater.tvs;
         let mut answer = match inquiry {
             Inquiry::Diagnose { host } => json!(self.diagnose(host).await),
-            Inquiry::Refusals => json!(self.refusals.diagnosis()),
+            Inquiry::Refusals => json!(self.refusals.diagnosis(self.guard.get().unwrap_or(&"starting"))),
             Inquiry::Apps { tv } => {
                 let each = tvs.roster.one_or_all(tv.as_deref())?.iter().map(|entry| async {
                     let apps = async { entry.usable()?.installed_apps(&call).await }.await;

@@ -105,6 +105,8 @@ impl Settings {
 pub struct Home {
     pub settings: Settings,
     pub refusals: Arc<Refusals>,
+    /// Who can reach it over HTTP, in words. `doctor` may have been run with other variables.
+    pub guard: OnceLock<&'static str>,
     snapshots: Snapshots,
     notice: watch::Receiver<Option<String>>,
     vigil: Vigil,
@@ -128,6 +130,7 @@ impl Home {
         Ok(Self {
             settings,
             refusals: Arc::default(),
+            guard: OnceLock::new(),
             snapshots,
             notice,
             vigil,

@@ -5,6 +5,7 @@
 use std::{
     fs::{self, File, Permissions, TryLockError},
     io,
+    os::fd::{AsFd, OwnedFd},
     os::unix::fs::{MetadataExt, PermissionsExt},
     path::PathBuf,
     sync::Arc,
@@ -15,11 +16,12 @@ use rmcp::ServiceExt;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use tokio::{
-    io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader},
+    io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, Interest},
     net::{UnixListener, UnixStream},
     task::JoinSet,
     time::timeout,
 };
+use tokio_util::sync::CancellationToken;
 
 use super::{Home, Inquiry, Settings, ToolsetName};
 use crate::{
@@ -137,19 +139,39 @@ async fn welcome(mut client: Relay, home: Arc<Home>) -> io::Result<()> {
             let verdict: Answer = limits.check(&home).map(|()| Value::Null);
             write_line(&mut client, &verdict).await?;
             if verdict.is_ok() {
-                serve_stream(home.endpoint(toolset, Identity::Local, dry_run), tokio::io::split(client)).await;
+                let (socket, endpoint) =
+                    (client.get_ref().as_fd().try_clone_to_owned()?, home.endpoint(toolset, Identity::Local, dry_run));
+                tokio::select! {
+                    () = serve_stream(endpoint, tokio::io::split(client)) => {}
+                    gone = hang_up(socket) => gone?,
+                }
             }
             Ok(())
         }
     }
 }
 
-/// Serves MCP on a pair of streams until the client leaves, which also cancels its calls.
+/// Returns when the other end has closed both ways. One that has only finished asking may be waiting for answers.
+async fn hang_up(socket: OwnedFd) -> io::Result<()> {
+    let socket = UnixStream::from_std(socket.into())?;
+    while !socket.ready(Interest::WRITABLE).await?.is_write_closed() {
+        // Forgets that it is writable, so that the next wait ends only on a change.
+        let _ = socket.try_io::<()>(Interest::WRITABLE, || Err(io::ErrorKind::WouldBlock.into()));
+    }
+    Ok(())
+}
+
+/// Serves MCP on a pair of streams until the client leaves. Dropping this cancels its calls.
 pub async fn serve_stream(
     endpoint: Endpoint,
-    streams: (impl AsyncRead + Send + Unpin + 'static, impl AsyncWrite + Send + Unpin + 'static),
+    (input, output): (impl AsyncRead + Send + Unpin + 'static, impl AsyncWrite + Send + Unpin + 'static),
 ) {
-    match endpoint.serve(streams).await {
+    // Boxed, so that rmcp's loop is compiled once for every kind of stream.
+    let streams: (Box<dyn AsyncRead + Send + Unpin>, Box<dyn AsyncWrite + Send + Unpin>) =
+        (Box::new(input), Box::new(output));
+    let calls = CancellationToken::new();
+    let _leaving = calls.clone().drop_guard();
+    match endpoint.serve_with_ct(streams, calls).await {
         Ok(running) => drop(running.waiting().await),
         Err(error) => tracing::debug!("a client left before its first request: {error}"),
     }

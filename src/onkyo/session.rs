@@ -12,7 +12,7 @@ use tokio_util::bytes::BytesMut;
 
 use super::{
     actor::{Actor, Order, Purpose},
-    state::{Described, Guard, Link, State, Trouble},
+    state::{Described, Guard, Link, State, Trouble, ZoneState},
     wire::{self, Message, codes::Control},
 };
 use crate::{
@@ -348,12 +348,11 @@ impl<'a> Session<'a> {
 
     /// A deaf receiver drops the question or the correction, so each is sent until it is answered.
     fn renew_guard(&mut self, zone: Zone) {
-        let (guard, came_on) = {
-            let state = self.state();
-            (state.zone(zone).guard, state.zone(zone).came_on)
-        };
+        let ZoneState { guard, came_on, lowered, .. } = *self.state().zone(zone);
+        let was_lowered = lowered.map(|(at, _)| at) >= came_on;
         let age = came_on.map_or(Duration::MAX, |came_on| came_on.elapsed());
-        let is_loud = self.correction(zone).is_some();
+        // After a reconnect, a zone that was loud may still be.
+        let is_loud = self.correction(zone).is_some() || (guard == Guard::Unheard && was_lowered);
         match guard {
             Guard::Off => {}
             _ if age > self.actor.timing.warm_up * if is_loud { 4 } else { 1 } => {

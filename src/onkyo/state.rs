@@ -169,10 +169,16 @@ impl State {
 
     /// The address may now be another unit, so all is read again. What happened to each zone is kept.
     pub fn start_afresh(&mut self) {
-        let was_away = matches!(self.link, Link::Down(_));
         for zone in &mut self.zones {
-            let power = if was_away { Some(0) } else { zone.get(Control::Power) };
+            let power = match self.link {
+                Link::Down(_) => Some(0),
+                Link::Untried => None,
+                _ => zone.get(Control::Power),
+            };
             zone.values = [power, None, None, None, None];
+            if zone.guard == Guard::Heard {
+                zone.guard = Guard::Unheard;
+            }
         }
         (self.described, self.mode, self.audio_format, self.video_format, self.player) = Default::default();
         self.connected_at = Some(Instant::now());
@@ -214,7 +220,8 @@ impl State {
 impl ZoneState {
     fn hear(&mut self, control: Control, value: Option<u8>, is_vigil: bool) {
         match (control, self.is_on(), value) {
-            (Control::Power, Some(false), Some(1)) => {
+            // With no earlier reading, the wake may have got there before we did.
+            (Control::Power, was_on, Some(1)) if was_on == Some(false) || (was_on.is_none() && is_vigil) => {
                 self.came_on = Some(Instant::now());
                 self.guard = if is_vigil { Guard::Unheard } else { Guard::Off };
                 // Power-on can change the volume (O-POWER-ON-VOLUME).

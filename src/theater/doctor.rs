@@ -1,7 +1,12 @@
 //! Each room's wiring, drawn for `doctor`.
 
-use super::wiring::{Room, Theater};
-use crate::device::Diagnosis;
+use std::collections::BTreeSet;
+
+use super::{
+    plan::{Step, TvStep},
+    wiring::{Room, Theater},
+};
+use crate::device::{Call, Diagnosis};
 
 impl Theater {
     pub async fn diagnose(&self) -> Vec<Diagnosis> {
@@ -9,6 +14,7 @@ impl Theater {
         Diagnosis::of_each(&rooms, None, async |room, mut found| {
             self.diagram(room).into_iter().for_each(|line| found.ok("wiring", line));
             self.check_inputs(room, &mut found);
+            self.check_tv_sources(room, &mut found).await;
             room.scenes
                 .iter()
                 .filter_map(|(_, scene)| scene.clone().err())
@@ -49,6 +55,22 @@ impl Theater {
                 .filter(|devices| !devices.is_empty()),
         };
         own.into_iter().chain(sources).collect()
+    }
+
+    async fn check_tv_sources(&self, room: &Room, found: &mut Diagnosis) {
+        let Some(tv) = room.tv.and_then(|tv| self.tv(tv).ok()) else { return };
+        let sources = room.sources.iter().filter_map(|source| room.watch(Some(source.name.as_str()), None).ok());
+        let scenes = room.scenes.iter().filter_map(|(_, scene)| Some(scene.clone().ok()?.0));
+        let selected = sources.chain(scenes).flatten().flatten().filter_map(|step| match step {
+            Step::Tv(_, TvStep::Select(name)) => Some(name),
+            _ => None,
+        });
+        for name in selected.collect::<BTreeSet<_>>() {
+            tv.objection_to(&name, &Call::local())
+                .await
+                .into_iter()
+                .for_each(|failure| found.fail("wiring", failure.0));
+        }
     }
 
     /// Labels are the owner's own, so an input can be checked only against a receiver that has answered.

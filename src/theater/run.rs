@@ -272,6 +272,11 @@ async fn on_tv(tv: &Tv, step: &TvStep, room: Option<&Room>, call: &Call) -> Resu
         TvStep::Youtube(link) => tv.open_youtube(link, call).await,
         TvStep::Select(source) => tv.select_source(source, call).await.map_err(|Failure(problem)| {
             match room.filter(|room| !room.sources.is_empty()) {
+                Some(room)
+                    if room.sources.iter().any(|own| room.tv_input_of(own).or(own.app.as_ref()) == Some(source)) =>
+                {
+                    Failure(format!("{problem} That name comes from the room's wiring in config.json."))
+                }
                 Some(room) if problem.contains("Choose from") => {
                     Failure(format!("{problem} Or, in this room: {}.", room.source_names()))
                 }

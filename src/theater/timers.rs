@@ -50,6 +50,10 @@ impl Timers {
             text::count(minutes as usize, "minute"),
             timer.due
         );
+        let overlaps = |other: &Timer| (other.room == "all") != (timer.room == "all") && other.due < timer.due;
+        for earlier in self.learned.timers().into_iter().filter(overlaps) {
+            call.warn(format!("The timer for {} still stands, and comes first, at {:.0}.", earlier.room, earlier.due));
+        }
         if !call.dry_run() {
             let replace = move |timers: &mut Vec<Timer>| {
                 timers.retain(|other| fold(&other.room) != fold(&timer.room));

@@ -190,7 +190,7 @@ fn screenshot(model: &Model) -> Option<Vec<u8>> {
     let mut canvas = Canvas::new(if is_black { [0; 3] } else { [16, 40, 32] });
     if !is_black {
         canvas.label(40, 50, &model.foreground);
-        canvas.tile((280, 240), (400, 60), &format!("{:.38}", model.typed), true);
+        canvas.tile((280, 240), (400, 60), &format!("Search: {:.30}", model.typed), true);
     }
     let mut png = Vec::new();
     let mut encoder = png::Encoder::new(&mut png, canvas.0.width as u32, canvas.0.height as u32);

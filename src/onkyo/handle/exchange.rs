@@ -1,6 +1,6 @@
 //! Asking and setting, with a receiver that has no request ids and is deaf at times.
 
-use std::{sync::Arc, time::Duration};
+use std::{mem::replace, sync::Arc, time::Duration};
 
 use tokio::{
     sync::{broadcast::error::RecvError, oneshot},
@@ -13,7 +13,7 @@ use crate::{
     onkyo::{
         actor::{Ear, Order, Purpose},
         state::Link,
-        wire::Message,
+        wire::{Message, codes::Control},
     },
 };
 
@@ -110,6 +110,7 @@ impl Receiver {
         call: &Call,
     ) -> Result<Taken, Failure> {
         const ROUNDS: usize = 3;
+        let (is_power, mut last_answer) = (matches!(Control::of_code(code), Some((_, Control::Power))), None);
         for round in 1.. {
             let (began, was_warming_up) = (Instant::now(), self.is_warming_up());
             let purpose = if round == 1 { Purpose::Change } else { Purpose::Repeat };
@@ -122,9 +123,9 @@ impl Receiver {
             let limit = if was_warming_up { self.timing().echo } else { echo };
             let echoed = self.listen(&mut ear, limit, |message| {
                 let is_ours = message.code == code;
-                is_contradicted |= is_ours && code != "PWR";
-                (is_ours && (message.byte() == Some(value) || message.is_refusal() || is_contradicted))
-                    .then_some(message)
+                is_contradicted |= is_ours;
+                // Power takes seconds, in which the old value may still be pushed.
+                (is_ours && (message.byte() == Some(value) || message.is_refusal() || !is_power)).then_some(message)
             });
             let echoed = echoed.await?;
             let is_refused = echoed.as_ref().is_some_and(|message| message.is_refusal());
@@ -133,12 +134,16 @@ impl Receiver {
                 _ if is_refused => None,
                 _ => self.try_query(code, self.timing().echo, call).await?.and_then(|answer| answer.byte()),
             };
+            let has_moved = before.is_some() && now != before;
+            let is_its_answer = match was_warming_up {
+                _ if code == "LMD" && round < ROUNDS => false,
+                // A deaf receiver echoes nothing, so the same new value twice is one that it chose.
+                true => has_moved && is_contradicted && replace(&mut last_answer, now) == now,
+                false => has_moved || is_contradicted,
+            };
             match now {
-                Some(now) if now == value || (Some(now) != before && before.is_some() && !was_warming_up) => {
-                    return Ok(Taken::As(now));
-                }
+                Some(now) if now == value || is_its_answer => return Ok(Taken::As(now)),
                 _ if is_refused && (round >= ROUNDS || !was_warming_up) => return Ok(Taken::Refused),
-                Some(now) if is_contradicted && !was_warming_up => return Ok(Taken::As(now)),
                 _ if !was_warming_up && (echo > self.timing().echo || (round >= ROUNDS && !self.may_be_deaf())) => {
                     break;
                 }

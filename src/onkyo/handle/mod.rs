@@ -9,7 +9,10 @@ mod zones;
 
 use std::sync::{Arc, atomic::AtomicBool};
 
-use tokio::sync::{Mutex, OwnedSemaphorePermit, watch};
+use tokio::{
+    sync::{Mutex, OwnedSemaphorePermit, watch},
+    time::Instant,
+};
 
 pub use browse::{Listing, Service, Tuning};
 pub use player::{NowPlaying, PlaybackAction};
@@ -39,6 +42,8 @@ pub struct Shared {
     turns: [Mutex<PowerLimit>; 3],
     /// Held for a whole walk, since the menu position is shared (O-MENU-SHARED).
     menu: Mutex<()>,
+    /// For each zone with a power-on under way, how long that may take. It outlives a call that is cancelled.
+    coming_on: [watch::Sender<Option<Instant>>; 3],
     /// The zones that last refused to come on.
     unusable: [AtomicBool; 3],
 }
@@ -63,6 +68,7 @@ impl Shared {
             queue: Queue::default(),
             turns: Default::default(),
             menu: Mutex::default(),
+            coming_on: Default::default(),
             unusable: Default::default(),
         }
     }

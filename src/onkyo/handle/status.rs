@@ -108,7 +108,8 @@ impl Receiver {
 
     /// Whether it has that zone, and has not refused to turn it on.
     pub fn is_usable(&self, zone: Zone) -> bool {
-        self.has_zone(zone) && !self.shared.unusable[zone as usize].load(Ordering::Relaxed)
+        let is_on = self.state().zone(zone).is_on() == Some(true);
+        self.has_zone(zone) && (is_on || !self.shared.unusable[zone as usize].load(Ordering::Relaxed))
     }
 
     /// Whether its state is stale, and why it cannot be reached if it cannot.

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout_at};
 
 use super::{
     Receiver,
@@ -43,7 +43,10 @@ impl Receiver {
                 "{} refused {what}: it is not available with its present signal or wiring.",
                 self.name()
             ))),
-            Taken::Ignored => Err(Failure(format!("{} did not take {what}. Check its status.", self.name()))),
+            Taken::Ignored => Err(Failure(format!(
+                "{} did not confirm {what}, and may or may not have taken it. Check its status.",
+                self.name()
+            ))),
         }
     }
 
@@ -61,15 +64,23 @@ impl Receiver {
     pub async fn set_power(&self, zone: Zone, on: bool, call: &Call) -> Result<Action, Failure> {
         let _place = self.admit_to(zone, if on { Effect::Everyday } else { Effect::PowerOff }, call).await?;
         let mut limit = self.shared.turns[zone as usize].lock().await;
+        let coming_on = &self.shared.coming_on[zone as usize];
+        let under_way = *coming_on.borrow();
+        if let Some(deadline) = under_way {
+            let mut state = self.shared.state.clone();
+            let _ = timeout_at(deadline, state.wait_for(|state| state.zone(zone).is_on() == Some(true))).await;
+        }
         let (place, word, began) = (self.place(zone), if on { "on" } else { "in standby" }, Instant::now());
         if on && self.state().zone(zone).is_on() != Some(true) {
             limit.check(self.name(), began)?;
             if !call.dry_run() {
                 self.shared.vigil.begin();
+                coming_on.send_replace(Some(began + self.slow_limit()));
             }
         }
         let what = format!("power {} for {}", if on { "on" } else { "off" }, zone.name());
         let changed = self.change_control(zone, Control::Power, on.into(), &what, call).await;
+        coming_on.send_replace(None);
         if on && zone != Zone::Main && !call.dry_run() && self.state().link == Link::Online {
             self.shared.unusable[zone as usize].store(self.state().zone(zone).is_on() != Some(true), Ordering::Relaxed);
         }
@@ -98,20 +109,17 @@ impl Receiver {
         }
         call.progress(|| format!("Checking {}'s volume", self.name()));
         self.await_guard().await;
-        if self.state().link != Link::Online {
-            return Err(self.lost());
-        }
         self.correction_note(&self.state(), zone, self.timing().warm_up * 2)
             .into_iter()
             .for_each(|note| call.warn(note));
-        Ok(())
+        if self.state().link == Link::Online { Ok(()) } else { Err(self.lost()) }
     }
 
     /// What to tell the owner, if the guard has lowered this zone within `span`.
     pub(super) fn correction_note(&self, state: &State, zone: Zone, span: std::time::Duration) -> Option<String> {
         let (_, raw) =
             state.zone(zone).lowered.filter(|(at, _)| at.elapsed() < span && Some(*at) > state.zone(zone).came_on)?;
-        let fate = if state.zone(zone).get(Control::Volume) == Some(raw) {
+        let fate = if state.zone(zone).get(Control::Volume).is_none_or(|now| now == raw) {
             "has not yet taken the correction"
         } else {
             "was lowered"
@@ -294,7 +302,11 @@ impl Receiver {
         drop(self.admit(Effect::PowerOff, call).await?);
         let zones: Vec<_> = {
             let state = self.state();
-            state.zones().filter(|zone| *zone == Zone::Main || state.zone(*zone).is_on() == Some(true)).collect()
+            let is_coming_on = |zone: Zone| self.shared.coming_on[zone as usize].borrow().is_some();
+            state
+                .zones()
+                .filter(|&zone| zone == Zone::Main || state.zone(zone).is_on() == Some(true) || is_coming_on(zone))
+                .collect()
         };
         let mut results = Vec::new();
         for zone in zones.into_iter().rev() {

@@ -215,6 +215,7 @@ impl Model {
             let label = self.facts.inputs.iter().find(|(code, ..)| *code == input).map_or("?", |(_, label, _)| label);
             self.news.push(format!("{} input {label}", ZONE_NAMES[zone]));
             self.mode_set_at = Some(Instant::now());
+            self.after(1.0, |model| model.say(format!("LMD{:02X}", model.mode)));
         }
         self.report(zone, 3);
         super::player::stop_if_unheard(self);

@@ -34,6 +34,12 @@ impl Tv {
         Ok((apps::sources(&self.apps, &installed, readings.inputs.as_deref().unwrap_or_default()), installed))
     }
 
+    /// Why `wanted` could not be selected. A TV that is off cannot say.
+    pub async fn objection_to(&self, wanted: &str, call: &Call) -> Option<Failure> {
+        let _place = self.admit_when_on(Effect::Read, call).await.ok()?;
+        self.find_source(wanted, call).await.err()
+    }
+
     async fn find_source(&self, wanted: &str, call: &Call) -> Result<Source, Failure> {
         let (sources, installed) = self.read_sources(call).await?;
         let (tv, quoted, folded) = (self.name(), text::quote(wanted), fold(wanted));

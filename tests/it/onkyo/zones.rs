@@ -41,6 +41,7 @@ async fn the_level_reported_is_the_one_that_it_took() {
     assert_has(&set["detail"], "now 46.0");
     assert_has(&set["warnings"], "settled on another level");
     assert_has(&daemon.ok("onkyo_set_volume", json!({"level": 20.5})).await["detail"], "now 20.5");
+    assert!(commands(&receiver).len() < 6, "{:?}", commands(&receiver));
     receiver.with(|model| model.set_volume(0, 184));
     status_when(&daemon, "/zones/0/volume", 92.0).await;
 }
@@ -87,7 +88,10 @@ async fn the_owner_s_own_hand_on_the_knob_is_not_fought() {
 async fn labels_modes_and_formats() {
     let (_house, receiver, daemon) = playing(Profile::Rz50, &[]).await;
     daemon.ok("onkyo_set_input", json!({"source": "ps5"})).await;
-    receiver.with(|model| model.say("LMD40"));
+    receiver.with(|model| {
+        model.mode = 0x40;
+        model.say("LMD40");
+    });
     status_when(&daemon, "/zones/0/listening_mode", "LMD40").await;
     daemon.ok("onkyo_set_listening_mode", json!({"mode": "stereo"})).await;
     assert_eq!(commands(&receiver).last().unwrap(), "LMD00");
@@ -143,4 +147,45 @@ async fn a_dry_run_and_a_power_off_token_change_only_what_they_may() {
     robot.error("onkyo_list_stations", json!({})).await;
     robot.ok("onkyo_set_power", json!({"state": "off"})).await;
     assert_eq!(commands(&receiver), ["PWR00"]);
+}
+
+#[tokio::test]
+async fn a_push_before_a_slow_power_on_is_no_refusal() {
+    let (house, _receiver) = rack(Profile::Nr7100, &[Fault::PushBeforeEcho]);
+    house.serve_at("onkyo").await.ok("onkyo_set_power", json!({"state": "on", "zone": "zone2"})).await;
+}
+
+#[tokio::test]
+async fn off_waits_for_a_power_on_whose_caller_has_left() {
+    let (house, receiver) = rack(Profile::Nr6050, &[]);
+    receiver.with(|model| model.facts.power_on = f64::from(u16::MAX));
+    let (daemon, client) = house.spawn_daemon("").await;
+    let leaver = house.spawn("call onkyo_set_power state=on zone=zone2");
+    until_true("it is sent", || commands(&receiver) == ["ZPW01"]).await;
+    drop(leaver);
+    daemon.line("The call was cancelled").await;
+
+    let theater = client.toolset("theater");
+    let coming_on = async {
+        tokio::time::sleep(ms(300)).await;
+        receiver.with(|model| model.set_power(1, true));
+    };
+    tokio::join!(theater.ok("room_power", json!({"room": "all", "state": "off"})), coming_on);
+    assert_eq!(commands(&receiver), ["ZPW01", "ZPW00"]);
+}
+
+#[tokio::test]
+async fn a_correction_outlives_the_connection() {
+    let (mut house, receiver) = rack(Profile::Nr7100, &[Fault::LoudPowerOn]);
+    house.settings.tenure = mcp_server_webos::home::Tenure::Command;
+    receiver.with(|model| model.facts.drops_setters = f64::from(u16::MAX));
+    let daemon = house.serve_at("onkyo").await;
+    let cutting = async {
+        until_true("a correction is dropped", || commands(&receiver).contains(&"MVL96".into())).await;
+        receiver.cut_connections();
+    };
+    assert_has(tokio::join!(daemon.error("onkyo_set_power", json!({"state": "on"})), cutting).0, "not yet taken");
+    assert!(daemon.home.has_duties());
+    receiver.with(|model| model.facts.drops_setters = 0.0);
+    until_true("it is lowered", || receiver.with(|model| model.zones[0].raw_volume) == 150).await;
 }

@@ -169,14 +169,14 @@ impl House {
         let client = Client::new(listener.local_addr().unwrap().port());
         let stopping = CancellationToken::new();
         tokio::spawn(http::serve(listener, http::router(&home, &exposure, self.jwks, &stopping), stopping.clone()));
-        Daemon { client, _home: home, _running: stopping.drop_guard() }
+        Daemon { client, home, _running: stopping.drop_guard() }
     }
 }
 
 /// Stops when dropped.
 pub struct Daemon {
     pub client: Client,
-    _home: Arc<Home>,
+    pub home: Arc<Home>,
     _running: DropGuard,
 }
 

@@ -97,10 +97,13 @@ async fn mistakes_in_rooms_are_named_and_doctor_draws_the_wiring() {
     let (house, _devices) = home();
     house.edit_config(|config| {
         config["rooms"][0]["scenes"]["party"] = json!({"watch": "ps5", "listening_mode": "disco"});
+        config["rooms"][0]["scenes"]["games"] = json!({"watch": "ps6"});
         config["rooms"][1]["receiver"] = json!("Shed");
     });
     let report = house.run("doctor").await;
-    ["disco", "Shed", "HDMI_2"].into_iter().for_each(|part| report.assert(1, part));
+    ["disco", "Shed", "--HDMI_2--> TV Den", "no app or input called \"ps6\""]
+        .into_iter()
+        .for_each(|part| report.assert(1, part));
     let daemon = house.serve_at("theater").await;
     assert_has(daemon.error("room_power", json!({"room": "patio", "state": "on"})).await, "Shed");
     daemon.ok("room_watch", json!({"room": "den", "source": "ps5"})).await;
@@ -116,4 +119,13 @@ async fn with_no_rooms_each_device_and_zone_is_one() {
     daemon.ok("room_power", json!({"room": "all", "state": "off"})).await;
     until_true("all is off", || powers(&devices) == (vec![false; 3], [false; 2], false)).await;
     assert!(daemon.listed_length().await < 8000);
+}
+
+#[tokio::test]
+async fn with_no_daemon_a_receiver_woken_over_cec_is_still_lowered() {
+    let (house, devices, daemon) = dark_den().await;
+    drop(daemon);
+    devices.rack.with(|model| model.zones[0].raw_volume = 160);
+    let _call = house.spawn("call tv_set_power state=on");
+    until_true("it is within its cap", || devices.rack.with(|model| model.zones[0].raw_volume) <= 120).await;
 }

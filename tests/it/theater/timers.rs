@@ -24,6 +24,15 @@ async fn a_timer_is_replaced_shown_kept_over_a_restart_and_cancelled() {
 }
 
 #[tokio::test]
+async fn an_earlier_timer_for_the_whole_home_is_mentioned() {
+    let (house, _devices) = home();
+    let daemon = house.serve_at("theater").await;
+    off_after(&daemon, "all", 10).await;
+    let later = daemon.ok("room_power", json!({"room": "den", "state": "off", "after_minutes": 90})).await;
+    assert_has(&later["warnings"], "comes first");
+}
+
+#[tokio::test]
 async fn everything_off_in_40_minutes() {
     let (mut house, devices) = home();
     house.settings.minute = ms(5);
