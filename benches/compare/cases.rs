@@ -54,8 +54,9 @@ fn cases() -> Vec<Case> {
 /// A receiver and a streamer that answer at once, a room, and a docs index.
 pub async fn add_every_other_toolset(rig: &mut Rig) {
     rig.simulate("--profile tx-nr6050,shield --fault huge-tree --speed 100000");
-    let den = json!([{"name": "Den", "tv": "g1", "receiver": "tx-nr6050", "sources": {"shield": {"receiver_input": "strm-box", "streamer": "shield"}}}]);
+    let den = json!([{"name": "Den", "tv": "g1", "receiver": "tx-nr6050", "tv_input": "HDMI_2", "sources": {"shield": {"receiver_input": "strm-box", "streamer": "shield"}}}]);
     Folder::at(rig.folder.path()).edit(CONFIG, |root| Ok(root.insert("rooms".into(), den))).unwrap();
+    assert!(rig.command("check").output().unwrap().status.success(), "{}", rig.log());
     let section =
         |page, part| format!("## method{part}\n\n{}\n\n", format!("How to use service{page} well. ").repeat(20));
     let page = |page| format!("# Service {page}\n\n{}", (0..10).map(|part| section(page, part)).collect::<String>());

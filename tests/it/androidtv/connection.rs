@@ -1,5 +1,7 @@
 //! Authorization, pairing, and connections that fail.
 
+use mcp_server_webos::device::sim::Stage;
+
 use super::*;
 
 #[tokio::test]
@@ -50,6 +52,18 @@ async fn wireless_debugging_is_paired_on_the_terminal() {
     }
     assert_eq!(house.serve_at("androidtv").await.ok("tv_status", json!({})).await["android_release"], "14");
     assert_eq!(house.read("config.json")["androidtv"]["devices"][0]["port"], streamer.address.port());
+}
+
+#[tokio::test]
+async fn a_changed_wireless_port_is_found_at_the_same_address_and_remembered() {
+    let (mut house, stage) = (House::new([]), Stage { host: "127.0.0.88".parse().unwrap(), ..stage() });
+    let setup = Setup { name: "Box".parse().unwrap(), profile: Profile::GoogleTv, faults: Vec::new(), stage };
+    let streamer = SimStreamer::start(setup).unwrap();
+    streamer.install(&house.folder, true).unwrap();
+    house.edit_config(|config| config["androidtv"]["devices"][0]["port"] = json!(1));
+    house.settings.androidtv.search_window = PATIENCE;
+    house.serve_at("androidtv").await.ok("tv_status", json!({})).await;
+    assert_eq!(house.read("state.json")["adb_ports"]["127.0.0.88:1"], streamer.address.port());
 }
 
 /// home-assistant/core#129644 and #93281.

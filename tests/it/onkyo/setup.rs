@@ -57,3 +57,12 @@ async fn call_and_doctor_go_through_the_daemon_s_connection() {
     }
     house.run("doctor").await.assert(1, "another program here is using it");
 }
+
+#[tokio::test]
+async fn a_relay_that_asks_for_a_lower_cap_than_the_daemon_s_is_refused() {
+    let (mut house, receiver) = rack(Profile::Nr6050, &[]);
+    let _daemon = house.spawn_daemon("").await;
+    house.vars.push(("ONKYO_MAX_VOLUME", "30".into()));
+    house.run("call onkyo_set_power state=on").await.assert(2, "ONKYO_MAX_VOLUME is stricter");
+    assert_eq!(commands(&receiver), [""; 0]);
+}
