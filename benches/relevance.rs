@@ -27,8 +27,12 @@ struct Args {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
     let args = Args::parse();
-    let prefixes = (0..args.copies).map(|copy| if copy == 0 { String::new() } else { format!("/copy{copy}") });
-    let pages: site::Pages = prefixes.flat_map(|prefix| site::read(&args.corpus, &prefix)).collect();
+    let mut pages = site::read(&args.corpus, "");
+    for copy in 1..args.copies {
+        // The crawler would skip an exact copy.
+        let copied = site::read(&args.corpus, &format!("/copy{copy}"));
+        pages.extend(copied.into_iter().map(|(path, markdown)| (path, format!("{markdown}\n\nCopy {copy}."))));
+    }
     let mut rig = Rig::new(&args.binary).await;
     println!("Crawled and indexed {} pages in {:.1?}", pages.len(), rig.crawl(&pages).await);
 

@@ -8,14 +8,11 @@ use mcp_server_webos::{
 };
 use serde_json::{Value, json};
 
-use crate::{
-    BINARY,
-    rig::{
-        Rig,
-        clients::{Http, Stdio},
-        latency,
-        site::Pages,
-    },
+use crate::rig::{
+    Rig,
+    clients::{Http, Stdio},
+    latency,
+    site::Pages,
 };
 
 const SPAN: Duration = Duration::from_millis(400);
@@ -63,8 +60,8 @@ pub async fn add_every_other_toolset(rig: &mut Rig) {
     rig.crawl(&(0..200).map(|number| (format!("/references/{number}"), page(number))).collect::<Pages>()).await;
 }
 
-async fn home(tvs: usize) -> Rig {
-    let mut rig = Rig::new(BINARY).await;
+async fn home(binary: &str, tvs: usize) -> Rig {
+    let mut rig = Rig::new(binary).await;
     rig.simulate("--profile c5-webos26 --fault huge-list");
     rig.simulate(&format!("--profile {} --speed 100", vec!["g1"; tvs - 1].join(",")));
     add_every_other_toolset(&mut rig).await;
@@ -72,10 +69,10 @@ async fn home(tvs: usize) -> Rig {
 }
 
 /// With half the TVs off.
-pub async fn time_idling() {
+pub async fn time_idling(binary: &str) {
     println!("\n| idle | of one core | resident MiB |\n| --- | --- | --- |");
     for tvs in [4, 30] {
-        let (rig, span) = (home(tvs).await, Duration::from_secs(30));
+        let (rig, span) = (home(binary, tvs).await, Duration::from_secs(30));
         let daemon = rig.ours().await;
         let mut client = Http::connect(daemon.port).await;
         for tv in 2..=tvs / 2 + 1 {
@@ -92,9 +89,9 @@ pub async fn time_idling() {
     }
 }
 
-pub async fn time_every_interface() {
+pub async fn time_every_interface(binary: &str) {
     for devices in [3, 30] {
-        let rig = home(devices).await;
+        let rig = home(binary, devices).await;
         let daemon = rig.ours().await;
         let on = Http::request("onkyo", "onkyo_set_power", &json!({"state": "on"}), &rig.token);
         Http::connect(daemon.port).await.call(&on, SUCCESS).await;

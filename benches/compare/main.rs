@@ -9,22 +9,22 @@ use std::time::{Duration, Instant};
 use rig::{Rig, Server, clients::Http, latency, median};
 use serde_json::json;
 
-const BINARY: &str = env!("CARGO_BIN_EXE_mcp-server-webos");
 const ROUNDS: usize = 5;
 const STARTS: usize = 7;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
+    let binary = &std::env::args().nth(1).expect("benches/run names the binary");
     let wanted =
         |part: &str| std::env::var("BENCH_ONLY").is_ok_and(|only| only == part) || std::env::var("BENCH_ONLY").is_err();
     if wanted("baseline") {
-        against_the_baseline().await;
+        against_the_baseline(binary).await;
     }
     if wanted("tools") {
-        cases::time_every_interface().await;
+        cases::time_every_interface(binary).await;
     }
     if wanted("idle") {
-        cases::time_idling().await;
+        cases::time_idling(binary).await;
     }
 }
 
@@ -37,8 +37,8 @@ struct Samples {
     start: Vec<f64>,
 }
 
-async fn against_the_baseline() {
-    let mut rig = Rig::new(BINARY).await;
+async fn against_the_baseline(binary: &str) {
+    let mut rig = Rig::new(binary).await;
     // The baseline knows only ports 3000 and 3001.
     for (profile, host) in ["g1", "c7", "c5-webos25"].into_iter().zip(21..) {
         rig.simulate(&format!("--profile {profile} --host 127.0.0.{host}"));

@@ -22,12 +22,14 @@ pub fn median(mut samples: Vec<f64>) -> f64 {
     samples[samples.len() / 2]
 }
 
-/// The median time of `step` in milliseconds, over `span` and at least three runs.
+/// The median time of `step` in milliseconds, over `span` and at least three runs. A first, which may wait for a
+/// connection, is not counted.
 pub async fn latency(span: Duration, mut step: impl AsyncFnMut(usize)) -> f64 {
+    step(0).await;
     let (mut samples, began) = (Vec::new(), Instant::now());
     while samples.len() < 3 || began.elapsed() < span {
         let started = Instant::now();
-        step(samples.len()).await;
+        step(samples.len() + 1).await;
         samples.push(started.elapsed().as_secs_f64() * 1e3);
     }
     median(samples)
