@@ -10,7 +10,7 @@ use crate::{
     device::{Call, text},
     docs::{
         Library, Query,
-        crawl::{Limits, Progress, Status},
+        crawl::{Limits, Progress, Status, UNRENDERED},
     },
 };
 
@@ -87,10 +87,11 @@ async fn crawl(library: &Library, limits: Limits) -> anyhow::Result<()> {
     let Progress { saved, skipped, reasons, waiting, removed, rendered, error, .. } =
         ended.await?.clone().unwrap_or_default();
     bar.finish_and_clear();
+    let advice = if reasons.contains_key(UNRENDERED) { " Some pages need JavaScript; install Chromium." } else { "" };
     let reasons: String =
         reasons.iter().map(|(reason, count)| format!(", {count} {}", reason.replace('_', " "))).collect();
     terminal::say(&format!(
-        "Saved {saved} and removed {removed} in {}. Skipped {skipped}{reasons}. {rendered} needed Chromium.",
+        "Saved {saved} and removed {removed} in {}. Skipped {skipped}{reasons}. Rendered {rendered} in Chromium.{advice}",
         library.config.database.display()
     ));
     if waiting > 0 {

@@ -33,7 +33,7 @@ def site(home, tmp_path):
 
 def test_rendered_text_is_found(home):
     report = home.run("docs", "crawl")
-    assert "Saved 2" in report and "2 needed Chromium" in report
+    assert "Saved 2" in report and "Rendered 2 in Chromium" in report
     found = home.run("docs", "search", "quaternion")
     assert "/remote.html" in found and "sixty times a second" in found
 

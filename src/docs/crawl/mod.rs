@@ -20,6 +20,7 @@ use tokio::sync::watch;
 
 use super::Store;
 use crate::{config::DocsConfig, device::Failure};
+pub use frontier::fate::UNRENDERED;
 use site::Site;
 
 pub const LAST_CRAWLED: &str = "last_crawled";
