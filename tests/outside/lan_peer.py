@@ -1,4 +1,4 @@
-"""A TV's LAN side: `lan_peer.py ADDRESS UUID ssdp|mdns|none`. mDNS is answered by python-zeroconf."""
+"""A TV's LAN side: `lan_peer.py ADDRESS UUID ssdp|mdns|others|none`. mDNS is answered by python-zeroconf."""
 
 import asyncio
 import socket
@@ -34,6 +34,12 @@ def answer_search(question: bytes) -> bytes | None:
     return f"HTTP/1.1 200 OK\r\nLOCATION: http://{ADDRESS}:1532/\r\nUSN: uuid:{UUID}::{SERVICE}\r\n\r\n".encode()
 
 
+def answer_as_receiver(question: bytes) -> bytes | None:
+    data = b"!1ECNTX-NR7100/60128/DX/0009B0123456\x19\r\n"
+    packet = b"ISCP" + (16).to_bytes(4) + len(data).to_bytes(4) + b"\x01\0\0\0" + data
+    return packet if b"!xECNQSTN" in question else None
+
+
 async def pipe(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
     while data := await reader.read(65536):
         writer.write(data)
@@ -53,6 +59,11 @@ async def main() -> None:
         kind = "_airplay._tcp.local."
         text = {"manufacturer": "LG", "model": "OLED77G1PUA"}
         info = ServiceInfo(kind, f"[LG] webOS TV.{kind}", 7000, properties=text, parsed_addresses=[ADDRESS])
+        await (await AsyncZeroconf(interfaces=[ADDRESS]).async_register_service(info))
+    if PROTOCOL == "others":
+        listen(60128, answer_as_receiver)
+        kind = "_adb-tls-connect._tcp.local."
+        info = ServiceInfo(kind, f"adb-1234-abcd.{kind}", 41234, parsed_addresses=[ADDRESS])
         await (await AsyncZeroconf(interfaces=[ADDRESS]).async_register_service(info))
     server = await asyncio.start_server(forward, ADDRESS, 3001)
     print("Ready", flush=True)

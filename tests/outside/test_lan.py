@@ -51,6 +51,12 @@ def test_a_moved_tv_is_discovered_and_followed(home, lan, protocol):
     assert home.call("webos_get_status")["tvs"][0]["host"] == THEIRS
 
 
+def test_receivers_and_streamers_are_discovered(home, lan):
+    lan.add_tv("others")
+    found = home.run("discover")
+    assert f"{THEIRS}        TX-NR7100, port 60128" in found and f"{THEIRS}        debugging on port 41234" in found
+
+
 def test_another_tv_found_by_mdns_is_not_adopted(home, lan):
     lan.add_tv("mdns")
     lan.config["tvs"][0]["uuid"] = "another"
