@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use futures_util::future::join_all;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -11,7 +12,7 @@ use super::{
 };
 use crate::{
     androidtv::wire::Wakefulness,
-    device::{Call, Entry},
+    device::{Call, Effect, Entry, Failure},
 };
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
@@ -45,7 +46,16 @@ struct DeviceStatus {
 }
 
 impl Theater {
-    pub(super) async fn status(&self, entry: &Entry<Arc<Room>>, call: &Call) -> RoomStatus {
+    /// Of one room, or of all.
+    pub(super) async fn statuses(&self, wanted: Option<&str>, call: &Call) -> Result<Vec<RoomStatus>, Failure> {
+        call.caller().allow(Effect::Read)?;
+        Ok(match wanted {
+            Some(_) => vec![self.status(&self.find(wanted).await?, call).await],
+            None => join_all(self.real_rooms().await.entries.iter().map(|entry| self.status(entry, call))).await,
+        })
+    }
+
+    async fn status(&self, entry: &Entry<Arc<Room>>, call: &Call) -> RoomStatus {
         let mut status = RoomStatus { room: entry.name.to_string(), ..RoomStatus::default() };
         let room = match entry.usable() {
             Ok(room) => room,

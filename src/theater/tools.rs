@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use futures_util::future::join_all;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
@@ -134,11 +133,7 @@ fn is_all(room: Option<&str>) -> bool {
 }
 
 async fn status(theater: Arc<Theater>, on: InRoom<Nothing>, call: Call) -> Result<Rooms, Failure> {
-    call.caller().allow(Effect::Read)?;
-    let rooms = match on.room.as_deref().filter(|room| !is_all(Some(room))) {
-        Some(room) => vec![theater.status(&theater.find(Some(room)).await?, &call).await],
-        None => join_all(theater.real_rooms().await.entries.iter().map(|entry| theater.status(entry, &call))).await,
-    };
+    let rooms = theater.statuses(on.room.as_deref().filter(|room| !is_all(Some(room))), &call).await?;
     let hint = rooms.is_empty().then(|| theater.rooms.how_to_begin());
     Ok(Rooms { rooms, dry_run: call.dry_run(), hint, warnings: call.warnings() })
 }

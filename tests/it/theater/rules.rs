@@ -54,6 +54,7 @@ async fn a_power_off_token_turns_off_and_sets_timers_and_nothing_else() {
         ("room_watch", json!({"room": "den", "source": "ps5"})),
         ("room_volume", json!({"room": "den", "muted": true})),
         ("room_navigate", json!({"room": "den"})),
+        ("room_status", json!({})),
         ("room_power", json!({"room": "patio", "state": "on"})),
         ("room_power", json!({"room": "den", "state": "cancel_timer"})),
     ] {
