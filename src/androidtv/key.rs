@@ -8,7 +8,10 @@ use aws_lc_rs::{
 };
 use libadb::{AdbKey, TlsClientConfig, TlsIdentity, keys::rsa::rand_core::OsRng};
 
-use crate::config::{ConfigError, Folder};
+use crate::{
+    config::{ConfigError, Folder},
+    device::off_thread,
+};
 
 const FILE: &str = "adbkey";
 /// Shown in the device's dialog and in its list of paired computers.
@@ -62,6 +65,6 @@ impl KeyFile {
                 TlsIdentity::from_key(&key, &mut OsRng).ok().and_then(|identity| TlsClientConfig::adb(&identity).ok());
             Ok((key, tls.ok_or_else(|| ConfigError("the adb key cannot be used for TLS".into()))?))
         };
-        tokio::task::spawn_blocking(load).await.unwrap_or_else(|error| Err(ConfigError(error.to_string())))
+        off_thread(load).await
     }
 }

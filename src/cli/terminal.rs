@@ -8,6 +8,8 @@ use std::{
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tokio::signal::unix::{SignalKind, signal};
 
+use crate::device::off_thread;
+
 /// A line of a command's result. Unlike `println!`, it does not panic when the reader has gone.
 pub fn say(line: &str) {
     let _ = writeln!(io::stdout(), "{line}");
@@ -33,7 +35,7 @@ pub fn spinner(message: &str) -> ProgressBar {
 /// The line typed, or `None` if it is blank or input has ended.
 pub async fn ask(question: &str) -> Option<String> {
     let _ = write!(io::stderr(), "{question} ");
-    let line = tokio::task::spawn_blocking(|| io::stdin().lines().next()).await.ok()??.ok()?;
+    let line = off_thread(|| io::stdin().lines().next()).await?.ok()?;
     Some(line.trim().to_owned()).filter(|line| !line.is_empty())
 }
 

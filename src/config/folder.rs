@@ -8,6 +8,8 @@ use std::{
     sync::Arc,
 };
 
+use tempfile::NamedTempFile;
+
 use super::{ConfigError, Object, Vars, json};
 
 pub const CONFIG: &str = "config.json";
@@ -117,13 +119,24 @@ impl WriteLock<'_> {
             make_private_folder(parent)?;
             self.folder.hand_to_owner(&File::open(parent)?);
         }
-        let mut draft = tempfile::NamedTempFile::new_in(parent)?;
+        let mut draft = draft_of(&path)?;
         self.folder.hand_to_owner(draft.as_file());
         draft.write_all(text.as_bytes())?;
         draft.as_file().sync_all()?;
         draft.persist(&path)?;
         File::open(parent)?.sync_all()
     }
+}
+
+/// A file to fill and then rename to `path`. The caller holds a lock, so any other draft of it is a killed writer's.
+pub fn draft_of(path: &Path) -> io::Result<NamedTempFile> {
+    let prefix = format!(".{}.draft-", path.file_name().unwrap_or_default().display());
+    let folder = std::path::absolute(path)?.with_file_name("");
+    for file in fs::read_dir(&folder)?.flatten().filter(|file| file.file_name().to_string_lossy().starts_with(&prefix))
+    {
+        fs::remove_file(file.path())?;
+    }
+    NamedTempFile::with_prefix_in(prefix, folder)
 }
 
 /// Makes `path`, or closes it to other users. A shared folder such as /tmp, or someone else's, is left as it is.

@@ -1,15 +1,13 @@
 //! state.json: what the daemon has learned and must not forget across a restart.
 
-use std::{
-    collections::BTreeMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-};
+use std::{collections::BTreeMap, sync::Arc};
 
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{ClientKey, ConfigError, Folder, Object, STATE, TvId};
-use crate::device::LanAddr;
+use crate::device::{LanAddr, off_thread};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -66,32 +64,38 @@ pub struct Timer {
     pub due: jiff::Timestamp,
 }
 
+/// Harmless to apply twice.
+type Change = Arc<dyn Fn(&mut Memory) + Send + Sync>;
+
 /// The file, and a copy in memory.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Learned {
     folder: Folder,
     memory: Arc<Mutex<Memory>>,
+    /// What the disk has refused. It outlasts a reload, and goes with the next save that works.
+    unsaved: Arc<Mutex<Vec<Change>>>,
 }
 
 impl Learned {
     pub fn load(folder: &Folder) -> Result<Self, ConfigError> {
-        let learned = Self { folder: folder.clone(), memory: Arc::default() };
+        let learned = Self { folder: folder.clone(), memory: Arc::default(), unsaved: Arc::default() };
         learned.reload()?;
         Ok(learned)
     }
 
     pub fn reload(&self) -> Result<(), ConfigError> {
         // Read under the lock, or a change saved meanwhile would be lost from memory.
-        let mut memory = self.memory();
+        let mut memory = self.memory.lock();
         *memory = Memory::of(&self.folder.read(STATE).map_err(advise_deleting)?, &self.folder)?;
+        self.unsaved.lock().iter().for_each(|change| change(&mut memory));
         Ok(())
     }
 
     pub fn tv(&self, tv: &TvId) -> TvMemory {
-        self.memory().tvs.get(tv.as_str()).cloned().unwrap_or_default()
+        self.memory.lock().tvs.get(tv.as_str()).cloned().unwrap_or_default()
     }
 
-    pub async fn update(&self, tv: &TvId, change: impl Fn(&mut TvMemory) + Send + 'static) {
+    pub async fn update(&self, tv: &TvId, change: impl Fn(&mut TvMemory) + Send + Sync + 'static) {
         let uuid = tv.to_string();
         self.learn(move |memory| {
             let mut changed = memory.tvs.remove(&uuid).unwrap_or_default();
@@ -102,7 +106,7 @@ impl Learned {
     }
 
     pub fn adb_port(&self, host: LanAddr, configured: u16) -> u16 {
-        self.memory().adb_ports.get(&format!("{host}:{configured}")).copied().unwrap_or(configured)
+        self.memory.lock().adb_ports.get(&format!("{host}:{configured}")).copied().unwrap_or(configured)
     }
 
     pub async fn move_adb_port(&self, host: LanAddr, configured: u16, port: u16) {
@@ -110,49 +114,59 @@ impl Learned {
     }
 
     pub fn timers(&self) -> Vec<Timer> {
-        self.memory().timers.clone()
+        self.memory.lock().timers.clone()
     }
 
     pub async fn change_timers(&self, change: impl Fn(&mut Vec<Timer>) + Send + 'static) -> Result<(), ConfigError> {
         self.save(move |memory| change(&mut memory.timers)).await
     }
 
-    /// Holds in memory even if the disk does not take it.
-    async fn learn(&self, change: impl Fn(&mut Memory) + Send + 'static) {
-        let before = self.memory().clone();
-        change(&mut self.memory());
-        let has_changed = *self.memory() != before;
-        if has_changed && let Err(error) = self.save(change).await {
-            tracing::warn!("{error}; what was learned holds only until a restart");
-        }
+    /// A timer that falls due must fire, whether or not the disk has room.
+    pub async fn spend_timer(&self, timer: Timer) {
+        self.learn(move |memory| memory.timers.retain(|other| *other != timer)).await;
     }
 
     pub fn calibration(&self) -> Option<Calibration> {
-        self.memory().calibration.clone()
+        self.memory.lock().calibration.clone()
     }
 
     pub async fn calibrate(&self, calibration: Calibration) -> Result<(), ConfigError> {
         self.save(move |memory| memory.calibration = Some(calibration.clone())).await
     }
 
-    /// Applies `change` to the file as it now is, and then in memory. Keys that we do not know are kept.
-    async fn save(&self, change: impl Fn(&mut Memory) + Send + 'static) -> Result<(), ConfigError> {
-        let learned = self.clone();
-        let save = move || {
-            learned.folder.edit(STATE, |root| {
-                let mut memory = Memory::of(root, &learned.folder)?;
-                change(&mut memory);
-                root.extend(json!(memory).as_object().cloned().unwrap_or_default());
-                Ok(())
-            })?;
-            change(&mut learned.memory());
-            Ok(())
-        };
-        tokio::task::spawn_blocking(save).await.unwrap_or_else(|error| Err(ConfigError(error.to_string())))
+    /// Holds in memory even if the disk does not take it.
+    async fn learn(&self, change: impl Fn(&mut Memory) + Send + Sync + 'static) {
+        {
+            let mut memory = self.memory.lock();
+            let before = memory.clone();
+            change(&mut memory);
+            if *memory == before {
+                return;
+            }
+            self.unsaved.lock().push(Arc::new(change));
+        }
+        if let Err(error) = self.save(|_| {}).await {
+            tracing::warn!("{error}; what was learned is lost if the daemon restarts first");
+        }
     }
 
-    fn memory(&self) -> MutexGuard<'_, Memory> {
-        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Applies `change` to the file as it now is, and then in memory. Keys that we do not know are kept.
+    async fn save(&self, change: impl Fn(&mut Memory) + Send + 'static) -> Result<(), ConfigError> {
+        let Self { folder, memory, unsaved } = self.clone();
+        off_thread(move || {
+            let saved = folder.edit(STATE, |root| {
+                let (mut written, earlier) = (Memory::of(root, &folder)?, unsaved.lock().clone());
+                earlier.iter().for_each(|change| change(&mut written));
+                change(&mut written);
+                root.extend(json!(written).as_object().cloned().unwrap_or_default());
+                Ok(earlier)
+            })?;
+            let mut memory = memory.lock();
+            unsaved.lock().retain(|change| !saved.iter().any(|saved| Arc::ptr_eq(saved, change)));
+            change(&mut memory);
+            Ok(())
+        })
+        .await
     }
 }
 

@@ -22,7 +22,7 @@ use serde_json::{Map, Value, json};
 
 pub use androidtv::{ADB_PORT, AndroidConfig, Package, StreamerConfig};
 pub use docs::DocsConfig;
-pub use folder::{CONFIG, Folder, KEYS, STATE, Stamp, make_private_folder, read_text};
+pub use folder::{CONFIG, Folder, KEYS, STATE, Stamp, draft_of, make_private_folder, read_text};
 pub use http::{AccessSettings, HttpFlags, HttpSettings, PublicHost};
 pub use keys::{ClientKey, Keys};
 pub use learned::{Calibration, Learned, Moved, Timer, TvMemory};

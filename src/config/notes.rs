@@ -1,7 +1,7 @@
 //! Notes on getting around an app: one Markdown file each, which the owner or a tool may write.
 
 use super::{ConfigError, Folder};
-use crate::device::{Action, Call, Effect, Failure, Name, text};
+use crate::device::{Action, Call, Effect, Failure, Name, off_thread, text};
 
 #[derive(Clone, Debug)]
 pub struct Notes(pub Folder);
@@ -60,7 +60,7 @@ impl Notes {
             writer.note_sent(format!("save {file}"));
             Ok(true)
         };
-        match tokio::task::spawn_blocking(save).await.unwrap_or_else(|error| Err(ConfigError(error.to_string()))) {
+        match off_thread(save).await {
             Ok(true) => Ok(call.done(format!("Saved the notes on {app}. They come back whenever it is opened"))),
             Ok(false) => Ok(Action::unchanged(format!("The notes on {app} already say that"))),
             Err(error) => Err(Failure(format!("The notes on {app} were not saved: {error}"))),

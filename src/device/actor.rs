@@ -1,14 +1,13 @@
 //! The loop that every actor runs: connect, serve, and connect again at a pace that suits the failure.
 
-use std::{mem, panic::AssertUnwindSafe, time::Duration};
+use std::{mem, time::Duration};
 
-use futures_util::FutureExt;
 use tokio::{
     sync::{mpsc, oneshot},
-    time::{Instant, sleep, sleep_until},
+    time::{Instant, sleep_until},
 };
 
-use super::{Backoff, Queue};
+use super::{Backoff, Queue, persevere};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Pace {
@@ -100,10 +99,10 @@ impl<A: Actor> Demand<A> {
     }
 }
 
-struct Disowning<A: Actor>(A);
+struct Disowning<'a, A: Actor>(&'a A);
 
-impl<A: Actor> Drop for Disowning<A> {
-    /// Calls that outlive a reload must not take the connection for alive.
+impl<A: Actor> Drop for Disowning<'_, A> {
+    /// After a panic or a reload, no call may take the connection for alive.
     fn drop(&mut self) {
         self.0.disown();
     }
@@ -111,13 +110,11 @@ impl<A: Actor> Drop for Disowning<A> {
 
 /// Runs `actor` until this future is dropped, starting it again after a panic.
 pub async fn run<A: Actor>(actor: A, mut inbox: Inbox<A>) {
-    let actor = Disowning(actor);
-    let mut backoff = Backoff::new(actor.0.pace().backoff_first, actor.0.pace().backoff_cap);
-    while AssertUnwindSafe(keep_connected(&actor.0, &mut inbox)).catch_unwind().await.is_err() {
-        actor.0.disown();
-        tracing::error!("an actor panicked and is being restarted; please report this");
-        sleep(backoff.next_wait()).await;
-    }
+    persevere("an actor", async move || {
+        let _disowning = Disowning(&actor);
+        keep_connected(&actor, &mut inbox).await;
+    })
+    .await;
 }
 
 async fn keep_connected<A: Actor>(actor: &A, inbox: &mut Inbox<A>) {

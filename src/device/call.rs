@@ -1,12 +1,9 @@
 //! One call from start to end: who made it, how long it may take, and what it has sent.
 
-use std::{
-    panic::AssertUnwindSafe,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use futures_util::FutureExt;
+use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Serialize;
 use tokio::{sync::mpsc, time::Instant};
@@ -103,8 +100,9 @@ impl Call {
 
     /// Checks the caller's tier, and notes the device for the log if the call is more than a read.
     pub fn allow(&self, effect: Effect, device: &Name) -> Result<(), Failure> {
-        if effect != Effect::Read && !self.record().devices.contains(device) {
-            self.record().devices.push(device.clone());
+        let devices = &mut self.0.record.lock().devices;
+        if effect != Effect::Read && !devices.contains(device) {
+            devices.push(device.clone());
         }
         self.0.caller.allow(effect)
     }
@@ -151,12 +149,12 @@ impl Call {
 
     /// Notes a command as it leaves or, in a dry run, in its place.
     pub fn note_sent(&self, command: String) {
-        self.record().sent.push(command);
+        self.0.record.lock().sent.push(command);
     }
 
     pub fn sent(&self) -> Vec<String> {
         // A run of key presses is one line, written as callers write it.
-        let record = self.record();
+        let record = self.0.record.lock();
         let is_button = |command: &String| command.starts_with("button ");
         let runs = record.sent.chunk_by(|a, b| is_button(a) && is_button(b));
         let line = |run: &[String]| {
@@ -171,27 +169,27 @@ impl Call {
     }
 
     pub fn warn(&self, warning: String) {
-        let warnings = &mut self.record().warnings;
+        let warnings = &mut self.0.record.lock().warnings;
         if !warnings.contains(&warning) {
             warnings.push(warning);
         }
     }
 
     pub fn warnings(&self) -> Vec<String> {
-        self.record().warnings.clone()
+        self.0.record.lock().warnings.clone()
     }
 
     pub fn attach_notes(&self, notes: String) {
-        self.record().notes = Some(notes);
+        self.0.record.lock().notes = Some(notes);
     }
 
     pub fn notes(&self) -> Option<String> {
-        self.record().notes.clone()
+        self.0.record.lock().notes.clone()
     }
 
     /// The devices acted on so far.
     pub fn devices(&self) -> Option<String> {
-        Some(text::list(&self.record().devices)).filter(|devices| !devices.is_empty())
+        Some(text::list(&self.0.record.lock().devices)).filter(|devices| !devices.is_empty())
     }
 
     /// The end of an action that sent something. A dry run observed nothing, so it drops `detail`.
@@ -203,10 +201,6 @@ impl Call {
                 detail: "Dry run: nothing was changed. `sent` lists what would have been sent.".into(),
             },
         }
-    }
-
-    fn record(&self) -> MutexGuard<'_, Record> {
-        self.0.record.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

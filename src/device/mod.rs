@@ -17,9 +17,11 @@ pub mod picture;
 mod rate;
 mod roster;
 pub mod sim;
+mod task;
 pub mod text;
 mod vigil;
 mod volume;
+pub mod web;
 pub mod xml;
 
 pub use address::{LanAddr, MacAddr};
@@ -31,5 +33,6 @@ pub use diagnosis::{Diagnosis, Verdict};
 pub use name::{Name, fold};
 pub use rate::{PowerLimit, Queue};
 pub use roster::{Entry, Family, Roster};
+pub use task::{off_thread, persevere};
 pub use vigil::Vigil;
 pub use volume::{LARGEST_STEP, VolumeChange};

@@ -6,7 +6,6 @@ use std::{
     time::Duration,
 };
 
-use anyhow::Context;
 use futures_util::{Stream, StreamExt, stream};
 use if_addrs::{IfAddr, Ifv4Addr};
 use socket2::SockRef;
@@ -36,18 +35,6 @@ pub async fn connect(device: LanAddr, port: u16, limit: Duration) -> Option<TcpS
     // Dropping the socket must discard what is unsent, or a command could arrive after its call has failed.
     stream.set_zero_linger().and_then(|()| stream.set_nodelay(true)).ok()?;
     Some(stream)
-}
-
-/// A client for one web server, which follows no redirects. Made off the main thread: reading the system's root
-/// certificates takes long enough to delay other calls.
-pub async fn web_client(server: &reqwest::Url, limit: Duration) -> anyhow::Result<reqwest::Client> {
-    let agent = concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION"));
-    let mut client =
-        reqwest::Client::builder().user_agent(agent).timeout(limit).redirect(reqwest::redirect::Policy::none());
-    if server.scheme() == "http" {
-        client = client.no_proxy().tls_certs_only([]);
-    }
-    tokio::task::spawn_blocking(|| client.build()).await?.context("is ca-certificates installed?")
 }
 
 fn lan_interfaces() -> io::Result<Vec<Ifv4Addr>> {

@@ -1,6 +1,6 @@
 //! Screenshots: small enough for every client, and comparable, so that we can tell when a screen has settled.
 
-use std::time::Duration;
+use std::{io::Cursor, time::Duration};
 
 use jpeg_encoder::{ColorType, Encoder};
 use tokio::time::{Instant, sleep};
@@ -40,6 +40,21 @@ impl Pixels {
         let rgb = decoder.decode().ok()?;
         let (width, height) = decoder.dimensions()?;
         (rgb.len() == width * height * 3 && !rgb.is_empty()).then_some(Self { width, height, rgb })
+    }
+
+    pub fn of_png(png: &[u8]) -> Option<Self> {
+        let mut decoder = png::Decoder::new(Cursor::new(png));
+        decoder.set_transformations(png::Transformations::normalize_to_color8());
+        let mut reader = decoder.read_info().ok()?;
+        // A 4K screen is 33 MB.
+        let mut data = vec![0; reader.output_buffer_size().filter(|size| *size <= 40 << 20)?];
+        let frame = reader.next_frame(&mut data).ok()?;
+        let (width, height, samples) = (frame.width as usize, frame.height as usize, frame.color_type.samples());
+        let mut rgb = vec![0; width * height * 3];
+        for (to, from) in rgb.as_chunks_mut().0.iter_mut().zip(data.chunks_exact(samples)) {
+            *to = from.first_chunk::<3>().copied().unwrap_or([from[0]; 3]);
+        }
+        Some(Self { width, height, rgb })
     }
 
     pub fn to_jpeg(&self, quality: u8) -> Option<Vec<u8>> {

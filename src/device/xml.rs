@@ -5,6 +5,9 @@ use quick_xml::{
     events::{BytesStart, Event},
 };
 
+/// More than a full sitemap has. An element takes far more memory than its text.
+const MOST_ELEMENTS: usize = 300_000;
+
 #[derive(Debug, Default)]
 pub struct Element {
     pub name: String,
@@ -44,6 +47,7 @@ impl Document {
         let (mut elements, mut depth) = (Vec::<Element>::new(), 0);
         let is_whole = loop {
             match reader.read_event() {
+                _ if elements.len() == MOST_ELEMENTS => break false,
                 Ok(Event::Start(tag)) => {
                     depth += 1;
                     elements.push(Element::of(&tag));

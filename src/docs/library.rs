@@ -1,12 +1,9 @@
 //! The index as the tools and commands use it: opened on first use, and refreshed in the background.
 
-use std::{
-    os::unix::fs::MetadataExt,
-    sync::{Arc, Mutex, PoisonError},
-    time::Duration,
-};
+use std::{os::unix::fs::MetadataExt, sync::Arc, time::Duration};
 
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Serialize;
 use tokio::sync::watch;
@@ -20,7 +17,7 @@ use super::{
 };
 use crate::{
     config::DocsConfig,
-    device::{Call, Effect, Failure, Name},
+    device::{Call, Effect, Failure, Name, off_thread},
 };
 
 const NO_INDEX: &str = "Nothing has been crawled yet. Call lg_refresh_cache, or run `mcp-server-webos docs crawl`.";
@@ -65,8 +62,7 @@ impl Library {
         call.caller().allow(Effect::Read)?;
         let (open, path) = (self.index.clone(), self.config.database.clone());
         let reading = move || {
-            let (mut open, inode) =
-                (open.lock().unwrap_or_else(PoisonError::into_inner), path.metadata().ok().map(|file| file.ino()));
+            let (mut open, inode) = (open.lock(), path.metadata().ok().map(|file| file.ino()));
             if open.as_ref().map(|(inode, _)| *inode) != inode || inode.is_none() {
                 *open = None;
                 *open = inode.zip(Store::open(&path)?.map(Index::new));
@@ -74,7 +70,7 @@ impl Library {
             let Some((_, index)) = open.as_mut() else { return Ok(None) };
             index.read(|index| (!index.pages.is_empty()).then(|| read(index)).transpose())
         };
-        tokio::task::spawn_blocking(reading).await.map_err(|error| Failure(error.to_string()))?
+        off_thread(reading).await
     }
 
     pub async fn search(&self, query: Query, call: &Call) -> Result<Hits, Failure> {
@@ -129,8 +125,7 @@ impl Library {
         }
         if !self.is_crawling() {
             let crawl = Crawl::prepare(self.config.clone(), limits, self.progress.clone())?;
-            *self.crawling.lock().unwrap_or_else(PoisonError::into_inner) =
-                Some(AbortOnDropHandle::new(tokio::spawn(crawl.run())));
+            *self.crawling.lock() = Some(AbortOnDropHandle::new(tokio::spawn(crawl.run())));
         }
         Ok(self.progress.subscribe())
     }
@@ -157,7 +152,7 @@ impl Library {
 }
 
 /// Crawls again whenever the index is old, if the owner asked for that by a flag or a variable.
-pub async fn keep_fresh(library: watch::Receiver<Arc<Library>>, is_flagged: bool) {
+pub async fn keep_fresh(library: &watch::Receiver<Arc<Library>>, is_flagged: bool) {
     while is_flagged || library.borrow().config.auto_refresh {
         let (library, call) = (library.borrow().clone(), Call::local());
         let refreshing = library.refresh_if_old(&call).await;

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, params};
 
 use super::{markdown, words};
-use crate::device::Failure;
+use crate::{config::draft_of, device::Failure};
 
 /// "LGdc", in the file's header.
 const APPLICATION_ID: i64 = 0x4c47_6463;
@@ -81,7 +81,7 @@ impl Store {
     pub(super) fn open_or_make(path: &Path) -> Result<Self, Failure> {
         if !Self::exists(path)? {
             let unmade = |error: std::io::Error| Failure(format!("{} cannot be made: {error}.", path.display()));
-            let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new("."))).map_err(unmade)?;
+            let draft = draft_of(path).map_err(unmade)?;
             let setup = format!(
                 "PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}; BEGIN; {SCHEMA} COMMIT; PRAGMA journal_mode = WAL;"
             );

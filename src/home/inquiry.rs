@@ -1,14 +1,11 @@
 //! Questions from the owner's commands. The running daemon answers them if there is one, so that no second
 //! connection is made to a device.
 
-use std::{
-    collections::BTreeMap,
-    net::SocketAddrV4,
-    sync::{Mutex, PoisonError},
-};
+use std::{collections::BTreeMap, net::SocketAddrV4};
 
 use futures_util::future::join_all;
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -28,7 +25,7 @@ use crate::{
 pub enum Inquiry {
     /// A [`Diagnosis`] of each device, or of those at one address.
     Diagnose { host: Option<LanAddr> },
-    /// A [`Diagnosis`] of why callers were last refused.
+    /// A [`Diagnosis`] of the daemon itself, and of why callers were last refused.
     Refusals,
     /// The name and apps of one TV or of all.
     Apps { tv: Option<String> },
@@ -44,14 +41,15 @@ pub struct Refusals(Mutex<BTreeMap<&'static str, (Timestamp, String)>>);
 
 impl Refusals {
     pub fn note(&self, kind: &'static str, advice: String) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(kind, (Timestamp::now(), advice));
+        self.0.lock().insert(kind, (Timestamp::now(), advice));
     }
 
     /// Warnings, not failures: refusing a stranger is the server working.
     fn diagnosis(&self, guard: &str) -> Diagnosis {
         let mut found = Diagnosis::of("daemon");
         found.ok("running", format!("version {}, {guard}", env!("CARGO_PKG_VERSION")));
-        for (when, advice) in self.0.lock().unwrap_or_else(PoisonError::into_inner).values() {
+        found.ok("tasks", tokio::runtime::Handle::current().metrics().num_alive_tasks().to_string());
+        for (when, advice) in self.0.lock().values() {
             found.warn("refused", format!("{advice} (last at {when:.0})"));
         }
         found

@@ -14,18 +14,18 @@ use serde::{Deserialize, Serialize};
 use tokio::{sync::watch, task::JoinSet};
 
 pub use inquiry::{Inquiry, Refusals};
-use reload::{Reloader, Snapshots};
 
 use crate::{
     androidtv,
     config::{ConfigError, Folder, Vars},
-    device::{CALL_LIMIT, Vigil},
+    device::{CALL_LIMIT, Vigil, persevere},
     docs,
     mcp::{Endpoint, Identity, Toolset},
     onkyo,
     theater::{self, Theater},
     webos,
 };
+use reload::{Reloader, Snapshots};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -118,15 +118,17 @@ pub struct Home {
 impl Home {
     pub fn start(settings: Settings) -> Result<Self, ConfigError> {
         let (vigil, mut tasks) = (Vigil::default(), JoinSet::new());
-        let reloader = Reloader::start(&settings, &vigil)?;
+        let mut reloader = Reloader::start(&settings, &vigil)?;
         let (snapshots, notice) = (reloader.snapshots.clone(), reloader.notice.subscribe());
         if settings.tenure == Tenure::Daemon && !settings.dry_run {
-            tasks.spawn(reloader.timers().keep(snapshots.theater.subscribe()));
+            let (timers, theater) = (reloader.timers(), snapshots.theater.subscribe());
+            tasks.spawn(persevere("the timers", async move || timers.keep(&theater).await));
         }
         if settings.tenure != Tenure::Command && !settings.dry_run {
-            tasks.spawn(docs::keep_fresh(snapshots.library.subscribe(), settings.auto_refresh));
+            let (library, is_flagged) = (snapshots.library.subscribe(), settings.auto_refresh);
+            tasks.spawn(persevere("the docs refresh", async move || docs::keep_fresh(&library, is_flagged).await));
         }
-        tasks.spawn(reloader.run());
+        tasks.spawn(persevere("the reloader", async move || reloader.run().await));
         Ok(Self {
             settings,
             refusals: Arc::default(),

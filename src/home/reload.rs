@@ -89,7 +89,7 @@ impl Reloader {
     }
 
     /// Polls, since that works alike for renames, links, network mounts and a folder that does not exist yet.
-    pub async fn run(mut self) {
+    pub async fn run(&mut self) {
         loop {
             sleep(self.settings.reload_poll).await;
             let seen = stamps(&self.settings.folder);
@@ -100,9 +100,8 @@ impl Reloader {
             sleep(self.settings.reload_poll / 10).await;
             let settled = stamps(&self.settings.folder);
             if settled[..2] == seen[..2] {
-                let settings_changed = settled[..2] != self.stamps[..2];
+                self.reload(settled[..2] != self.stamps[..2]);
                 self.stamps = settled;
-                self.reload(settings_changed);
             }
         }
     }

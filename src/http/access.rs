@@ -9,8 +9,10 @@ use serde::Deserialize;
 use tower_http::auth::AsyncAuthorizeRequest;
 
 use super::{
-    denials::{Denial, Denials, Reason},
-    jwks::{Jwks, Timing},
+    Timing,
+    denials::Denials,
+    jwks::Jwks,
+    reason::{Denial, Reason},
 };
 use crate::config::AccessSettings;
 

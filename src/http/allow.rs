@@ -7,7 +7,8 @@ use tower_http::validate_request::ValidateRequest;
 
 use super::{
     access::Subject,
-    denials::{Denial, Denials, Reason},
+    denials::Denials,
+    reason::{Denial, Reason},
 };
 use crate::{config::AccessSettings, device::Caller};
 

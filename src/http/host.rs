@@ -1,26 +1,19 @@
-//! The Host and Origin layers, which stop DNS rebinding and other sites' pages.
+//! The Host layer, which stops DNS rebinding, and a proxy in front of a daemon that has no Access.
 
-use std::{
-    convert::Infallible,
-    net::IpAddr,
-    sync::Arc,
-    task::{Context, Poll},
-};
+use std::{net::IpAddr, sync::Arc};
 
 use axum::{
     body::Body,
     extract::Request,
-    http::{HeaderValue, Method, StatusCode, Uri, header, uri::Authority},
-    response::{IntoResponse, Response},
+    http::{HeaderValue, header, uri::Authority},
+    response::Response,
 };
-use futures_util::{
-    FutureExt,
-    future::{BoxFuture, Either},
-};
-use tower::{Layer, Service};
 use tower_http::validate_request::ValidateRequest;
 
-use super::denials::{Denial, Denials, Reason};
+use super::{
+    denials::Denials,
+    reason::{Denial, Reason},
+};
 use crate::config::HttpSettings;
 
 /// A loopback peer proves nothing, since cloudflared is one. These show that a request came from further away.
@@ -41,10 +34,17 @@ struct Rules {
     denials: Arc<Denials>,
 }
 
-impl Rules {
-    fn is_ours(&self, authority: &Authority) -> bool {
-        let (name, bound) = (authority.host(), self.settings.listen.ip());
-        let is_listed = self.settings.public_hosts.iter().any(|public| {
+#[derive(Clone)]
+pub struct HostCheck(Arc<Rules>);
+
+impl HostCheck {
+    pub fn new(settings: &HttpSettings, denials: Arc<Denials>) -> Self {
+        Self(Arc::new(Rules { settings: settings.clone(), denials }))
+    }
+
+    pub fn is_ours(&self, authority: &Authority) -> bool {
+        let (name, bound) = (authority.host(), self.0.settings.listen.ip());
+        let is_listed = self.0.settings.public_hosts.iter().any(|public| {
             public.name.eq_ignore_ascii_case(name)
                 && public.port.is_none_or(|port| port == authority.port_u16().unwrap_or(443))
         });
@@ -54,15 +54,6 @@ impl Rules {
         let is_local =
             name.eq_ignore_ascii_case("localhost") || name.trim_matches(['[', ']']).parse().is_ok_and(is_bound);
         (is_listed || is_local) && !authority.as_str().contains('@')
-    }
-}
-
-#[derive(Clone)]
-pub struct HostCheck(Arc<Rules>);
-
-impl HostCheck {
-    pub fn new(settings: &HttpSettings, denials: Arc<Denials>) -> Self {
-        Self(Arc::new(Rules { settings: settings.clone(), denials }))
     }
 
     fn check(&self, request: &Request) -> Result<(), Denial> {
@@ -74,7 +65,7 @@ impl HostCheck {
         let mut hosts = headers.get_all(header::HOST).into_iter().map(HeaderValue::as_bytes);
         let (host, second) = (hosts.next().unwrap_or_default(), hosts.next());
         match Authority::try_from(host) {
-            Ok(authority) if second.is_none() && self.0.is_ours(&authority) => Ok(()),
+            Ok(authority) if second.is_none() && self.is_ours(&authority) => Ok(()),
             _ => Err(Reason::Host.about(host)),
         }
     }
@@ -86,75 +77,4 @@ impl ValidateRequest<Body> for HostCheck {
     fn validate(&mut self, request: &mut Request) -> Result<(), Response> {
         self.check(request).map_err(|denial| self.0.denials.refuse(denial))
     }
-}
-
-/// Refuses foreign origins, and answers preflights for the others.
-#[derive(Clone)]
-pub struct OriginCheck<S = ()> {
-    rules: Arc<Rules>,
-    inner: S,
-}
-
-impl OriginCheck {
-    pub fn new(settings: &HttpSettings, denials: Arc<Denials>) -> Self {
-        Self { rules: Arc::new(Rules { settings: settings.clone(), denials }), inner: () }
-    }
-}
-
-impl<S> Layer<S> for OriginCheck {
-    type Service = OriginCheck<S>;
-
-    fn layer(&self, inner: S) -> Self::Service {
-        OriginCheck { rules: self.rules.clone(), inner }
-    }
-}
-
-impl<S> OriginCheck<S> {
-    fn allows(&self, origin: &HeaderValue) -> bool {
-        let is_ours = |uri: Uri| {
-            matches!(uri.scheme_str(), Some("http" | "https"))
-                && uri.authority().is_some_and(|host| self.rules.is_ours(host))
-        };
-        origin == "https://claude.ai"
-            || origin == "https://claude.com"
-            || Uri::try_from(origin.as_bytes()).is_ok_and(is_ours)
-    }
-}
-
-impl<S> Service<Request> for OriginCheck<S>
-where
-    S: Service<Request, Response = Response, Error = Infallible, Future: Send + 'static>,
-{
-    type Response = Response;
-    type Error = Infallible;
-    type Future = Either<S::Future, BoxFuture<'static, Result<Response, Infallible>>>;
-
-    fn poll_ready(&mut self, context: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
-        self.inner.poll_ready(context)
-    }
-
-    fn call(&mut self, request: Request) -> Self::Future {
-        let now = |response| std::future::ready(Ok(response)).boxed();
-        if let Some(foreign) = request.headers().get_all(header::ORIGIN).iter().find(|origin| !self.allows(origin)) {
-            return Either::Right(now(self.rules.denials.refuse(Reason::Origin.about(foreign))));
-        }
-        let origin = request.headers().get(header::ORIGIN).cloned();
-        let answer = match (request.method(), &origin) {
-            (&Method::OPTIONS, _) => now(preflight(&request)),
-            (_, None) => return Either::Left(self.inner.call(request)),
-            (_, Some(_)) => self.inner.call(request).boxed(),
-        };
-        Either::Right(Box::pin(async move {
-            let mut response = answer.await?;
-            response.headers_mut().extend(origin.map(|origin| (header::ACCESS_CONTROL_ALLOW_ORIGIN, origin)));
-            response.headers_mut().insert(header::VARY, HeaderValue::from_static("origin"));
-            Ok(response)
-        }))
-    }
-}
-
-fn preflight(request: &Request) -> Response {
-    let asked = request.headers().get(header::ACCESS_CONTROL_REQUEST_HEADERS).cloned();
-    let allowed = asked.map(|asked| [(header::ACCESS_CONTROL_ALLOW_HEADERS, asked)]);
-    (StatusCode::NO_CONTENT, [(header::ACCESS_CONTROL_ALLOW_METHODS, "POST")], allowed, ()).into_response()
 }

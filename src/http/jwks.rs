@@ -1,51 +1,26 @@
 //! Cloudflare's signing keys, and the tokens already verified with them.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex, PoisonError},
-    time::Duration,
-};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use anyhow::{Context, ensure};
 use axum::http::{HeaderValue, header::DATE};
-use http_body_util::{BodyExt, Limited};
 use jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
 use jsonwebtoken::{
     DecodingKey,
     jwk::{AlgorithmParameters, JwkSet},
 };
+use parking_lot::Mutex;
 use reqwest::Url;
 use tokio::{
     sync::{Notify, watch},
     time::{Instant, timeout},
 };
 
-use super::access::Subject;
-use crate::device::network;
+use super::{Timing, access::Subject};
+use crate::device::web;
 
 const LARGEST_DOCUMENT: usize = 256 << 10;
 const MOST_TOKENS: usize = 256;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Timing {
-    pub refresh: Duration,
-    /// Until the next fetch, after one that failed.
-    pub retry: Duration,
-    /// The least time between two fetches that callers bring about.
-    pub throttle: Duration,
-    /// How long the last good keys serve in an outage.
-    pub outage: Duration,
-    pub fetch: Duration,
-    /// Between summaries of repeated denials.
-    pub summary: Duration,
-}
-
-impl Default for Timing {
-    fn default() -> Self {
-        let s = Duration::from_secs;
-        Self { refresh: s(3600), retry: s(60), throttle: s(5), outage: s(24 * 3600), fetch: s(10), summary: s(60) }
-    }
-}
 
 /// Whom a token names, and when it expires.
 type Verified = (Subject, u64);
@@ -65,12 +40,12 @@ impl KeySet {
     }
 
     pub(super) fn recall(&self, token: &HeaderValue, now: u64) -> Option<Subject> {
-        let verified = self.verified.lock().unwrap_or_else(PoisonError::into_inner);
+        let verified = self.verified.lock();
         verified.get(token.as_bytes()).filter(|(_, expires)| now < *expires).map(|(subject, _)| subject.clone())
     }
 
     pub(super) fn remember(&self, token: &HeaderValue, subject: Subject, expires: u64) {
-        let mut verified = self.verified.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut verified = self.verified.lock();
         if verified.len() >= MOST_TOKENS {
             verified.clear();
         }
@@ -143,16 +118,13 @@ impl Jwks {
 
 /// The client is made for each fetch, so that the system's root certificates are not held in memory between them.
 pub async fn fetch(url: &Url, limit: Duration) -> anyhow::Result<KeySet> {
-    let client = network::web_client(url, limit).await?;
+    let client = web::client(url, limit).await?;
     let response = client.get(url.clone()).send().await?;
     ensure!(response.status().is_success(), "{url} answered {}", response.status());
     let date = response.headers().get(DATE).and_then(|date| date.to_str().ok());
     let issuer_clock = date.and_then(|date| DateTimeParser::new().parse_timestamp(date).ok());
-    let body = Limited::new(reqwest::Body::from(response), LARGEST_DOCUMENT)
-        .collect()
-        .await
-        .map_err(anyhow::Error::from_boxed)?;
-    let listed: JwkSet = serde_json::from_slice(&body.to_bytes()).with_context(|| format!("{url} is not a key set"))?;
+    let body = web::body(response, LARGEST_DOCUMENT).await.map_err(anyhow::Error::from_boxed)?;
+    let listed: JwkSet = serde_json::from_slice(&body).with_context(|| format!("{url} is not a key set"))?;
     let rsa = listed.keys.iter().filter(|key| matches!(key.algorithm, AlgorithmParameters::RSA(_)));
     let keys: HashMap<_, _> =
         rsa.filter_map(|key| Some((key.common.key_id.clone()?, DecodingKey::from_jwk(key).ok()?))).collect();

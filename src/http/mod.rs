@@ -3,55 +3,50 @@
 mod access;
 mod allow;
 mod denials;
+mod health;
 mod host;
 mod jwks;
+mod origin;
+mod reason;
+mod served;
 mod server;
+mod timing;
 
-use std::{convert::Infallible, sync::Arc};
+use std::sync::Arc;
 
-use axum::{
-    Router,
-    extract::Request,
-    http::{StatusCode, header},
-    response::{IntoResponse, Response},
-    routing::get,
-};
-use rmcp::transport::streamable_http_server::{
-    StreamableHttpServerConfig, StreamableHttpService, session::never::NeverSessionManager,
-};
+use axum::{Router, http::StatusCode, response::IntoResponse, routing::get};
 use tokio_util::sync::CancellationToken;
 use tower::ServiceBuilder;
 use tower_http::{auth::AsyncRequireAuthorizationLayer, validate_request::ValidateRequestHeaderLayer};
 
-pub use jwks::{Timing, fetch as fetch_keys};
-pub use server::{probe, serve};
+pub use health::probe;
+pub use jwks::fetch as fetch_keys;
+pub use server::serve;
+pub use timing::Timing;
 
 use crate::{
     config::HttpSettings,
+    device::persevere,
     home::{Home, ToolsetName},
-    mcp::{Endpoint, Identity},
 };
-
-const LARGEST_BODY: usize = 64 << 10;
 
 /// The router, and the background work that it needs, which runs until `stopping` is cancelled.
 pub fn router(home: &Arc<Home>, settings: &HttpSettings, timing: Timing, stopping: &CancellationToken) -> Router {
     let denials = Arc::new(denials::Denials::new(home.refusals.clone()));
     let verifier = settings.access.clone().map(|access| Arc::new(access::Verifier::new(access, timing)));
-    let (summarised, refreshed) = (denials.clone(), verifier.clone());
-    tokio::spawn(stopping.clone().run_until_cancelled_owned(async move {
-        let refreshing = async {
-            if let Some(verifier) = refreshed {
-                verifier.keys.keep_fresh().await;
-            }
-        };
-        tokio::join!(summarised.keep_summarising(timing.summary), refreshing)
-    }));
+    let summarised = denials.clone();
+    let summarising = persevere("the log of denials", async move || summarised.keep_summarising(timing.summary).await);
+    tokio::spawn(stopping.clone().run_until_cancelled_owned(summarising));
+    if let Some(verifier) = verifier.clone() {
+        let refreshing = persevere("the fetch of signing keys", async move || verifier.keys.keep_fresh().await);
+        tokio::spawn(stopping.clone().run_until_cancelled_owned(refreshing));
+    }
 
     // Before all else, so that a foreign page or name learns nothing, not even from /healthz or a preflight.
+    let hosts = host::HostCheck::new(settings, denials.clone());
     let addressed_to_us = ServiceBuilder::new()
-        .layer(ValidateRequestHeaderLayer::custom(host::HostCheck::new(settings, denials.clone())))
-        .layer(host::OriginCheck::new(settings, denials.clone()));
+        .layer(ValidateRequestHeaderLayer::custom(hosts.clone()))
+        .layer(origin::OriginCheck::new(hosts, denials.clone()));
     let authorised = addressed_to_us
         .clone()
         .layer(AsyncRequireAuthorizationLayer::new(access::AccessCheck { verifier, denials: denials.clone() }))
@@ -60,12 +55,12 @@ pub fn router(home: &Arc<Home>, settings: &HttpSettings, timing: Timing, stoppin
             denials,
         }));
 
-    let health = addressed_to_us.service(get(health));
+    let health = addressed_to_us.service(get(health::answer));
     let mut router = Router::new().route_service("/healthz", health.clone());
     for toolset in ToolsetName::ALL {
         let path =
             if toolset == ToolsetName::Webos { settings.path.clone() } else { format!("/{}/mcp", toolset.name()) };
-        let served = Arc::new(Served::new(home.clone(), toolset, stopping));
+        let served = Arc::new(served::Served::new(home.clone(), toolset, timing.body, stopping));
         let mcp = authorised.clone().service_fn(move |request| served.clone().answer(request));
         router = router.route_service(&format!("{path}/"), mcp.clone());
         if !path.is_empty() {
@@ -73,42 +68,4 @@ pub fn router(home: &Arc<Home>, settings: &HttpSettings, timing: Timing, stoppin
         }
     }
     router.fallback_service(authorised.service_fn(|_| async { Ok(StatusCode::NOT_FOUND.into_response()) }))
-}
-
-/// One toolset's path. It is shared behind one pointer, since each layer clones what it wraps on each request.
-struct Served {
-    home: Arc<Home>,
-    toolset: ToolsetName,
-    mcp: StreamableHttpService<Endpoint, NeverSessionManager>,
-}
-
-impl Served {
-    fn new(home: Arc<Home>, toolset: ToolsetName, stopping: &CancellationToken) -> Self {
-        // No sessions: connectors have failed to recover from losing one. Host and Origin have been checked.
-        let config = StreamableHttpServerConfig::default()
-            .with_legacy_session_mode(false)
-            .with_json_response(true)
-            .disable_allowed_hosts()
-            .with_max_request_body_bytes(LARGEST_BODY)
-            .with_cancellation_token(stopping.child_token());
-        let source = home.clone();
-        let mcp = StreamableHttpService::new(
-            move || Ok(source.endpoint(toolset, Identity::FromHttp, false)),
-            Arc::default(),
-            config,
-        );
-        Self { home, toolset, mcp }
-    }
-
-    async fn answer(self: Arc<Self>, request: Request) -> Result<Response, Infallible> {
-        if !self.home.serves(self.toolset) {
-            return Ok((StatusCode::NOT_FOUND, "this toolset is not configured").into_response());
-        }
-        Ok(self.mcp.handle(request).await.into_response())
-    }
-}
-
-/// Says only that the process answers. It never depends on a device or on Cloudflare.
-async fn health() -> impl IntoResponse {
-    ([(header::CONTENT_TYPE, "application/json"), (header::CACHE_CONTROL, "no-store")], r#"{"status": "ok"}"#)
 }

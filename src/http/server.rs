@@ -1,7 +1,6 @@
 //! The accept loop. axum's own has no timeouts and no limit on connections.
 
 use std::{
-    net::{Ipv4Addr, Ipv6Addr, SocketAddr},
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -31,7 +30,6 @@ use tokio_util::sync::CancellationToken;
 /// Also runs between requests, so it must outlast the 90 s for which cloudflared reuses an idle connection.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(120);
 const LARGEST_HEAD: usize = 64 << 10;
-const PROBE_LIMIT: Duration = Duration::from_secs(10);
 const DRAIN: Duration = Duration::from_secs(1);
 /// Well under the usual limit of 1024 file descriptors, so that devices can still be reached.
 const MOST_CONNECTIONS: usize = 256;
@@ -88,14 +86,4 @@ async fn converse(stream: TcpStream, router: Router, is_caller: Arc<AtomicBool>,
         connection.as_mut().graceful_shutdown();
         let _ = connection.await;
     }
-}
-
-/// Whether a daemon that listens on `address` answers its health check.
-pub async fn probe(mut address: SocketAddr) -> anyhow::Result<()> {
-    if address.ip().is_unspecified() {
-        address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
-    }
-    let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(PROBE_LIMIT).build()?;
-    client.get(format!("http://{address}/healthz")).send().await?.error_for_status()?;
-    Ok(())
 }

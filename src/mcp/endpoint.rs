@@ -75,10 +75,10 @@ impl ServerHandler for Endpoint {
         let unknown = || ErrorData::invalid_params(format!("there is no tool {}", text::quote(&request.name)), None);
         let tool = self.toolset.tools.iter().find(|tool| tool.definition.name == request.name).ok_or_else(unknown)?;
         let (reports, progress) = context.meta.get_progress_token().map(|_| mpsc::channel(4)).unzip();
-        let call = self.begin(&context, reports)?;
+        let (call, arguments) = (self.begin(&context, reports)?, request.arguments.unwrap_or_default());
         let result = tokio::select! {
             biased;
-            result = call.bound((tool.run)(request.arguments.unwrap_or_default(), call.clone())) => result,
+            result = call.bound(async { (tool.run)(arguments, call.clone()).await }) => result,
             never = forward_progress(progress, &context) => never,
         };
         log(&tool.definition.name, tool.kind, &call, &result);

@@ -1,7 +1,8 @@
 //! The running receivers: those in the configuration, and any that a caller has discovered.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use super::{
@@ -12,7 +13,7 @@ use super::{
 };
 use crate::{
     config::{OnkyoConfig, ReceiverConfig},
-    device::{Call, Crew, Effect, Entry, Failure, Name, Roster, Vigil, actor},
+    device::{Call, Crew, Effect, Entry, Failure, Name, Roster, Vigil, actor, persevere},
 };
 
 #[derive(Clone)]
@@ -40,7 +41,8 @@ impl Workshop {
                 Actor { config: shared.config.subscribe(), timing: self.timing, on_demand, vigil, queue, state };
             let watcher = shared.clone();
             (shared, async move {
-                tokio::join!(actor::run(actor, inbox), watcher.connect_for_vigils());
+                let watching = persevere("the watch over a receiver", async move || watcher.connect_for_vigils().await);
+                tokio::join!(actor::run(actor, inbox), watching);
             })
         });
         shared.config.send_replace(config.clone());
@@ -83,7 +85,7 @@ impl Receivers {
         call.caller().allow(Effect::Read)?;
         let found = discovery::search(discovery::target(&self.config), self.workshop.timing.search_window).await;
         let found = found.map_err(|error| Failure(format!("The network cannot be searched: {error}.")))?;
-        let (crew, roster) = &mut *self.discovered.lock().unwrap_or_else(PoisonError::into_inner);
+        let (crew, roster) = &mut *self.discovered.lock();
         let mut before = std::mem::take(crew);
         // A disabled entry must not come back without its caps.
         let is_new = |seen: &&Sighting| self.roster.entries.iter().all(|entry| entry.host != Some(seen.host));
@@ -98,7 +100,7 @@ impl Receivers {
 
     /// The configured receivers or, with none, those that answer a search.
     async fn known(&self, call: &Call) -> Result<Roster<Receiver>, Failure> {
-        let discovered = || self.discovered.lock().unwrap_or_else(PoisonError::into_inner).1.clone();
+        let discovered = || self.discovered.lock().1.clone();
         if self.roster.entries.is_empty() && discovered().entries.is_empty() {
             self.discover(call).await?;
         }

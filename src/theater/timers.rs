@@ -103,19 +103,17 @@ impl Timers {
         ))
     }
 
-    pub async fn keep(self, theater: watch::Receiver<Arc<Theater>>) {
+    pub async fn keep(&self, theater: &watch::Receiver<Arc<Theater>>) {
         let mut firing = JoinSet::new();
         loop {
             while firing.try_join_next().is_some() {}
             for timer in self.learned.timers().into_iter().filter(|timer| timer.due <= Timestamp::now()) {
                 // Off the disk first, so that no restart fires it twice.
-                let removed = timer.clone();
-                match self.learned.change_timers(move |timers| timers.retain(|other| *other != removed)).await {
-                    Err(error) => tracing::warn!("the timer for {} waits until it can be removed: {error}", timer.room),
-                    Ok(()) if Timestamp::now().duration_since(timer.due) > TOO_LATE => {
-                        tracing::warn!("dropped the timer for {}, which fell due at {:.0}", timer.room, timer.due)
-                    }
-                    Ok(()) => drop(firing.spawn(fire(theater.borrow().clone(), timer.room))),
+                self.learned.spend_timer(timer.clone()).await;
+                if Timestamp::now().duration_since(timer.due) > TOO_LATE {
+                    tracing::warn!("dropped the timer for {}, which fell due at {:.0}", timer.room, timer.due);
+                } else {
+                    firing.spawn(fire(theater.borrow().clone(), timer.room));
                 }
             }
             // The wall clock can jump, so it is read again every so often.

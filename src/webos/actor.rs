@@ -17,6 +17,7 @@ use crate::{
     device::{
         Call, LanAddr, Name, Queue,
         actor::{self, Inbox, Pace, Setback, Waiter},
+        off_thread,
     },
 };
 
@@ -197,7 +198,7 @@ impl Actor {
     async fn adopt_key(&self, uuid: TvId, key: ClientKey) {
         self.identity.send_modify(|identity| identity.key = Some(key.clone()));
         let folder = self.folder.clone();
-        if let Ok(Err(error)) = tokio::task::spawn_blocking(move || Keys::save(&folder, &uuid, &key)).await {
+        if let Err(error) = off_thread(move || Keys::save(&folder, &uuid, &key)).await {
             tracing::warn!("{} issued a new key, which holds only until a restart: {error}", self.name());
         }
     }

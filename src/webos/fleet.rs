@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     config::{AllowedApp, Config, Folder, Learned, Notes},
-    device::{Crew, LanAddr, Queue, Roster, Vigil, actor},
+    device::{Crew, LanAddr, Queue, Roster, Vigil, actor, persevere},
     microphone::Microphone,
 };
 
@@ -94,7 +94,8 @@ impl Fleet {
         let (outbox, inbox) = actor::Outbox::new();
         let shared = Arc::new(Shared::new(&actor, outbox, self.configured.subscribe()));
         (shared.clone(), async move {
-            tokio::join!(actor::run(actor, inbox), shared.keep_looking());
+            let looking = persevere("the search for a TV", async move || shared.keep_looking().await);
+            tokio::join!(actor::run(actor, inbox), looking);
         })
     }
 }

@@ -1,7 +1,5 @@
 //! What a device is asked. It pushes nothing, so each question is one round trip.
 
-use std::io::Cursor;
-
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -14,7 +12,7 @@ use crate::{
     },
     config::Package,
     device::{
-        Call, Effect, Failure,
+        Call, Effect, Failure, off_thread,
         picture::{Picture, Pixels, View},
         text::{self, LABEL},
     },
@@ -180,10 +178,8 @@ impl Streamer {
             .ask(Job { most_bytes: LARGEST_SCREENSHOT, is_binary: true, ..self.job(commands::SCREENSHOT) })
             .await?
             .stdout;
-        let picture = tokio::task::spawn_blocking(move || Picture::of_pixels(pixels_of_png(&png)?)).await;
-        picture
-            .ok()
-            .flatten()
+        off_thread(move || Picture::of_pixels(Pixels::of_png(&png)?))
+            .await
             .ok_or_else(|| Failure(format!("{} gave no picture. Some apps forbid screenshots.", self.name())))
     }
 
@@ -199,19 +195,4 @@ impl Streamer {
             ),
         ))
     }
-}
-
-fn pixels_of_png(png: &[u8]) -> Option<Pixels> {
-    let mut decoder = png::Decoder::new(Cursor::new(png));
-    decoder.set_transformations(png::Transformations::normalize_to_color8());
-    let mut reader = decoder.read_info().ok()?;
-    // A 4K screen is 33 MB.
-    let mut data = vec![0; reader.output_buffer_size().filter(|size| *size <= 40 << 20)?];
-    let frame = reader.next_frame(&mut data).ok()?;
-    let (width, height, samples) = (frame.width as usize, frame.height as usize, frame.color_type.samples());
-    let mut rgb = vec![0; width * height * 3];
-    for (to, from) in rgb.as_chunks_mut().0.iter_mut().zip(data.chunks_exact(samples)) {
-        *to = from.first_chunk::<3>().copied().unwrap_or([from[0]; 3]);
-    }
-    Some(Pixels { width, height, rgb })
 }

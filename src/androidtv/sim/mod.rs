@@ -6,13 +6,10 @@ mod programs;
 mod shell;
 mod wireless;
 
-use std::{
-    io,
-    net::SocketAddrV4,
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::{io, net::SocketAddrV4, sync::Arc};
 
 use libadb::keys::rsa::traits::PublicKeyParts;
+use parking_lot::Mutex;
 use serde_json::json;
 use tokio::sync::{broadcast, watch};
 use tokio_util::sync::DropGuard;
@@ -51,7 +48,7 @@ struct Unit {
 
 impl Control {
     pub fn with<T>(&self, change: impl FnOnce(&mut Model) -> T) -> T {
-        let mut model = self.0.model.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut model = self.0.model.lock();
         let result = change(&mut model);
         model.news.drain(..).for_each(|news| (self.0.setup.stage.narrator)(&format!("{}: {news}", self.0.setup.name)));
         self.0.is_awake.send_if_modified(|is_awake| std::mem::replace(is_awake, model.is_awake) != *is_awake);

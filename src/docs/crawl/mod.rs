@@ -7,20 +7,21 @@ mod frontier;
 mod site;
 mod table;
 
-use std::{
-    fs::File,
-    path::Path,
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::{fs::File, path::Path, sync::Arc};
 
 use futures_util::{FutureExt, StreamExt, stream::FuturesUnordered};
+use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Serialize;
 use tokio::sync::watch;
 
-use super::Store;
-use crate::{config::DocsConfig, device::Failure};
 pub use frontier::fate::UNRENDERED;
+
+use super::Store;
+use crate::{
+    config::DocsConfig,
+    device::{Failure, off_thread},
+};
 use site::Site;
 
 pub const LAST_CRAWLED: &str = "last_crawled";
@@ -122,13 +123,13 @@ impl Crawl {
     ) -> Result<T, Failure> {
         let store = self.store.clone();
         let working = move || {
-            let store = store.lock().unwrap_or_else(PoisonError::into_inner);
+            let store = store.lock();
             let transaction = rusqlite::Transaction::new_unchecked(&store.0, rusqlite::TransactionBehavior::Immediate)?;
             let done = work(&store)?;
             transaction.commit()?;
             Ok(done)
         };
-        tokio::task::spawn_blocking(working).await.map_err(|error| Failure(error.to_string()))?
+        off_thread(working).await
     }
 
     async fn crawl(&self) -> Result<(), Failure> {

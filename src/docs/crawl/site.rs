@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use http_body_util::{BodyExt, LengthLimitError, Limited};
+use http_body_util::LengthLimitError;
 use reqwest::{Client, Response, StatusCode, Url, header};
 use texting_robots::Robot;
 use tokio::{
@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     config::DocsConfig,
-    device::{Backoff, Failure, network, xml::Document},
+    device::{Backoff, Failure, web, xml::Document},
     docs::store::Page,
 };
 
@@ -52,9 +52,8 @@ pub fn path_of(url: &Url) -> String {
 
 impl Site {
     pub async fn open(config: DocsConfig) -> Result<Self, Failure> {
-        let client = network::web_client(&config.start_url, REQUEST_LIMIT)
-            .await
-            .map_err(|error| Failure(format!("{error:#}")))?;
+        let client =
+            web::client(&config.start_url, REQUEST_LIMIT).await.map_err(|error| Failure(format!("{error:#}")))?;
         let (next_request, browser) = (Mutex::new(Instant::now()), Mutex::default());
         let mut site = Self { config, client, robots: None, next_request, browser };
         let unreachable = || {
@@ -179,9 +178,9 @@ impl Site {
             response.headers().get(header::CONTENT_TYPE).and_then(|kind| kind.to_str().ok()?.split_once("charset="));
         let encoding =
             declared.and_then(|(_, label)| encoding_rs::Encoding::for_label(label.trim_matches('"').as_bytes()));
-        let body = Limited::new(reqwest::Body::from(response), self.largest_download()).collect().await;
+        let body = web::body(response, self.largest_download()).await;
         let body = body.map_err(|error| if error.is::<LengthLimitError>() { fate::TOO_LARGE } else { fate::FAILED })?;
-        Ok(encoding.unwrap_or(encoding_rs::UTF_8).decode(&body.to_bytes()).0.into_owned())
+        Ok(encoding.unwrap_or(encoding_rs::UTF_8).decode(&body).0.into_owned())
     }
 
     async fn download(&self, url: Url) -> Result<String, &'static str> {

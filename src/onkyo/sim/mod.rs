@@ -7,12 +7,9 @@ mod player;
 mod profile;
 mod server;
 
-use std::{
-    io,
-    net::SocketAddrV4,
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::{io, net::SocketAddrV4, sync::Arc};
 
+use parking_lot::Mutex;
 use serde_json::json;
 use tokio::sync::{broadcast, watch};
 use tokio_util::sync::DropGuard;
@@ -61,7 +58,7 @@ impl Control {
     /// Reads or changes its state, then sends what that has to say, now or later.
     pub fn with<T>(&self, change: impl FnOnce(&mut Model) -> T) -> T {
         let Unit { setup, model, events, main_is_on, tasks, .. } = &*self.0;
-        let mut model = model.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut model = model.lock();
         let result = change(&mut model);
         model.said.drain(..).for_each(|message| drop(events.send(Event::Say(message))));
         model.news.drain(..).for_each(|news| (setup.stage.narrator)(&format!("{}: {news}", setup.name)));

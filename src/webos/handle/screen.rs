@@ -5,7 +5,7 @@ use serde_json::json;
 use super::Tv;
 use crate::{
     device::{
-        Action, Call, Effect, Failure,
+        Action, Call, Effect, Failure, off_thread,
         picture::{Picture, View},
         text,
     },
@@ -43,8 +43,7 @@ impl Tv {
         let route = self.state().connection().and_then(|connection| connection.route.follow(&url));
         let (route, path) = route.ok_or_else(|| failed("the picture is not on the TV itself"))?;
         let jpeg = route.fetch(&path, self.timing()).await.map_err(failed)?;
-        let picture = tokio::task::spawn_blocking(|| Picture::of_jpeg(jpeg)).await;
-        picture.ok().flatten().ok_or_else(|| failed("what it sent is not a picture"))
+        off_thread(|| Picture::of_jpeg(jpeg)).await.ok_or_else(|| failed("what it sent is not a picture"))
     }
 
     fn view(&self, picture: Picture) -> View {

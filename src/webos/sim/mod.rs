@@ -12,11 +12,9 @@ mod screen;
 mod server;
 mod tuner;
 
-use std::{
-    io,
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::{io, sync::Arc};
 
+use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::{broadcast, watch};
 use tokio_tungstenite::tungstenite::Message;
@@ -84,7 +82,7 @@ struct Tv {
 impl Tv {
     /// Changes the model, then tells subscribers and the narrator what changed.
     fn with<T>(&self, change: impl FnOnce(&mut Model) -> T) -> T {
-        let mut model = self.model.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut model = self.model.lock();
         let result = change(&mut model);
         for uri in std::mem::take(&mut model.changed) {
             if let Ok(payload) = replies::read(&model, uri) {

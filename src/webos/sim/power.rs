@@ -1,6 +1,6 @@
 //! A simulated TV's way down into standby and back up (W-POWER-PROCESSING).
 
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use tokio::time::Instant;
 use tokio_tungstenite::tungstenite::{
@@ -45,7 +45,7 @@ pub fn unplug(tv: &Arc<Tv>, sockets: Event) {
 }
 
 fn begin(tv: &Tv, transition: impl Future<Output = ()> + Send + 'static) {
-    let mut current = tv.transition.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut current = tv.transition.lock();
     current.0.cancel();
     *current = tv.tasks.subset();
     current.spawn(transition);

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Payload;
+use super::{Payload, payload::List};
 use crate::device::{
     fold,
     text::{LABEL, clean},
@@ -47,10 +47,10 @@ impl Channel {
     pub fn list(payload: &Payload) -> Option<Vec<Self>> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
-        struct List {
-            channel_list: Vec<Listed>,
+        struct Tuned {
+            channel_list: List<Listed>,
         }
-        Some(payload.read::<List>()?.channel_list.into_iter().filter_map(Self::of).collect())
+        Some(payload.read::<Tuned>()?.channel_list.0.into_iter().filter_map(Self::of).collect())
     }
 
     /// Those whose number starts so, or whose name contains it.

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 
+use super::Payload;
 use crate::{
     config::{ClientKey, TvId},
     device::text,
@@ -57,28 +58,6 @@ pub fn subscribe(id: u64, uri: &'static str) -> String {
 
 pub fn unsubscribe(id: u64) -> String {
     format!(r#"{{"id":{id},"type":"unsubscribe"}}"#)
-}
-
-/// A reply's payload, still as text: a list can be megabytes, of which we keep a few fields.
-#[derive(Clone, Default)]
-pub struct Payload(Option<Box<RawValue>>);
-
-impl Payload {
-    pub fn read<'a, T: Deserialize<'a>>(&'a self) -> Option<T> {
-        serde_json::from_str(self.0.as_deref().map_or("{}", RawValue::get)).ok()
-    }
-
-    /// One top-level string, as the TV sent it.
-    pub fn text(&self, field: &str) -> Option<String> {
-        let fields: std::collections::HashMap<String, &RawValue> = self.read()?;
-        serde_json::from_str(fields.get(field)?.get()).ok()
-    }
-}
-
-impl fmt::Debug for Payload {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Payload(..)")
-    }
 }
 
 /// A TV's refusal (W-ERRORS).

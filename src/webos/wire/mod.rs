@@ -3,13 +3,16 @@
 mod button;
 mod channels;
 mod frame;
+mod lists;
+mod payload;
 mod readings;
+mod topic;
 pub mod uri;
 
 pub use button::{Button, WITHHELD_BUTTONS};
 pub use channels::Channel;
-pub use frame::{Frame, Greeting, PairingType, Payload, Rejection, hello, register, request, subscribe, unsubscribe};
-pub use readings::{
-    App, Input, LIVE_TV, Playback, PowerPhase, PowerReading, Readings, TextField, Topic, is_tv_speaker, macs,
-    major_version,
-};
+pub use frame::{Frame, Greeting, PairingType, Rejection, hello, register, request, subscribe, unsubscribe};
+pub use lists::{App, Input, Playback};
+pub use payload::Payload;
+pub use readings::{LIVE_TV, PowerPhase, PowerReading, Readings, TextField, is_tv_speaker, macs, major_version};
+pub use topic::Topic;

@@ -1,79 +1,19 @@
 //! What a TV's replies and pushes mean.
 
-use std::{collections::HashSet, sync::Arc};
+use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use super::{Channel, Payload, uri};
+use super::{
+    App, Channel, Input, Payload, Playback, Topic,
+    lists::{apps, inputs, playback},
+};
 use crate::device::{
     MacAddr,
     text::{LABEL, MESSAGE, clean},
 };
 
 pub const LIVE_TV: &str = "com.webos.app.livetv";
-
-const MOST_APPS: usize = 2000;
-const MOST_INPUTS: usize = 32;
-
-/// Something that a TV can be asked about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Topic {
-    Power,
-    Foreground,
-    Volume,
-    AudioStatus,
-    SoundOutput,
-    Inputs,
-    NowPlaying,
-    Apps,
-    System,
-    Channel,
-}
-
-impl Topic {
-    /// Not the apps: their list can be huge, and changes to it come in another shape (W-LAUNCH-DELTA).
-    pub const SUBSCRIBED: [Self; 7] = [
-        Self::Power,
-        Self::Foreground,
-        Self::Volume,
-        Self::AudioStatus,
-        Self::SoundOutput,
-        Self::Inputs,
-        Self::NowPlaying,
-    ];
-
-    /// Those that any TV that is on can be asked.
-    pub const DESCRIBING: [Self; 9] = [
-        Self::System,
-        Self::Power,
-        Self::Foreground,
-        Self::AudioStatus,
-        Self::Volume,
-        Self::Apps,
-        Self::Inputs,
-        Self::SoundOutput,
-        Self::NowPlaying,
-    ];
-
-    pub fn all() -> impl Iterator<Item = Self> {
-        Self::DESCRIBING.into_iter().chain([Self::Channel])
-    }
-
-    pub fn uri(self) -> &'static str {
-        match self {
-            Self::Power => uri::POWER_STATE,
-            Self::Foreground => uri::FOREGROUND,
-            Self::Volume => uri::VOLUME,
-            Self::AudioStatus => uri::AUDIO_STATUS,
-            Self::SoundOutput => uri::SOUND_OUTPUT,
-            Self::Inputs => uri::INPUTS,
-            Self::NowPlaying => uri::NOW_PLAYING,
-            Self::Apps => uri::LAUNCH_POINTS,
-            Self::System => uri::SYSTEM_INFO,
-            Self::Channel => uri::CURRENT_CHANNEL,
-        }
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PowerPhase {
@@ -90,28 +30,6 @@ pub enum PowerPhase {
 pub struct PowerReading {
     pub raw: String,
     pub phase: PowerPhase,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct App {
-    pub id: String,
-    pub title: String,
-    pub system: bool,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Input {
-    pub id: String,
-    /// The owner's own name for it, if they gave one.
-    pub label: String,
-    pub app_id: String,
-    pub connected: Option<bool>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Playback {
-    pub app_id: String,
-    pub play_state: String,
 }
 
 /// The latest that a TV has said. `None` means not known.
@@ -226,60 +144,10 @@ fn power(payload: &Payload) -> Option<PowerReading> {
     })
 }
 
-/// The fields that we use of an entry in any of the TV's lists.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Listed {
-    id: Option<String>,
-    title: Option<String>,
-    label: Option<String>,
-    app_id: Option<String>,
-    lptype: Option<String>,
-    play_state: Option<String>,
-    system_app: Option<bool>,
-    connected: Option<bool>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Lists {
-    launch_points: Option<Vec<Listed>>,
-    devices: Option<Vec<Listed>>,
-    foreground_app_info: Option<Vec<Listed>>,
-}
-
-/// Bookmarks reuse the browser's or an input's id, so they are left out (W-LAUNCH-POINTS).
-fn apps(payload: &Payload) -> Option<Arc<[App]>> {
-    let mut seen = HashSet::new();
-    let points = payload.read::<Lists>()?.launch_points?.into_iter();
-    let apps =
-        points.filter(|point| point.lptype.as_deref().is_none_or(|kind| kind == "default")).filter_map(|point| {
-            let id = clean(&point.id?, MESSAGE);
-            let title = clean(point.title.as_deref().unwrap_or(&id), LABEL);
-            seen.insert(id.clone()).then_some(App { id, title, system: point.system_app == Some(true) })
-        });
-    Some(apps.take(MOST_APPS).collect())
-}
-
-fn inputs(payload: &Payload) -> Option<Arc<[Input]>> {
-    let inputs = payload.read::<Lists>()?.devices?.into_iter().filter_map(|device| {
-        let id = clean(&device.id?, MESSAGE);
-        let label = clean(device.label.as_deref().unwrap_or(&id), LABEL);
-        Some(Input { id, label, app_id: clean(&device.app_id?, MESSAGE), connected: device.connected })
-    });
-    Some(inputs.take(MOST_INPUTS).collect())
-}
-
-fn playback(payload: &Payload) -> Option<Playback> {
-    payload.read::<Lists>()?.foreground_app_info?.into_iter().find_map(|media| {
-        Some(Playback { app_id: clean(&media.app_id?, MESSAGE), play_state: clean(&media.play_state?, LABEL) })
-    })
-}
-
 /// The wired and Wi-Fi addresses. Nothing says which is in use, so both are woken (W-MAC-SOURCE).
 pub fn macs(network_info: &Payload) -> Vec<MacAddr> {
-    let info: serde_json::Value = network_info.read().unwrap_or_default();
-    ["wiredInfo", "wifiInfo"].iter().filter_map(|link| info[link]["macAddress"].as_str()?.parse().ok()).collect()
+    let mac = |link| network_info.part(link)?.text("macAddress")?.parse().ok();
+    ["wiredInfo", "wifiInfo"].into_iter().filter_map(mac).collect()
 }
 
 /// Whether the TV's volume is what is heard. The list of outputs is open, so unknown ones are not (W-SOUND-OUTPUT).
@@ -303,9 +171,9 @@ pub struct TextField {
 
 impl TextField {
     pub fn focused(keyboard: &Payload) -> Option<Self> {
-        let keyboard: serde_json::Value = keyboard.read()?;
-        let widget = &keyboard["currentWidget"];
-        (widget["focus"] == true).then(|| Self { length: widget["surroundingTextLength"].as_u64() })
+        let widget = keyboard.part("currentWidget")?;
+        let length = widget.part("surroundingTextLength").and_then(|length| length.read());
+        widget.part("focus")?.read::<bool>()?.then_some(Self { length })
     }
 }
 
