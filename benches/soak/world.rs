@@ -44,7 +44,7 @@ impl<'a> World<'a> {
         let setups = [("Attic", 1), ("Neighbour", 2)].map(|(name, number)| {
             let stage =
                 Stage { host: format!("127.0.{street}.{number}").parse().unwrap(), real_ports: true, ..stage.clone() };
-            Setup::new(name.parse().unwrap(), Profile::C7, stage)
+            Setup::new(name.parse().unwrap(), Profile::C7, &[], stage)
         });
         let wanderers = setups.clone().map(|setup| SimTv::start(setup).unwrap());
         mcp_server_webos::webos::sim::install(slice::from_ref(&wanderers[0]), Some(&folder), true).unwrap();

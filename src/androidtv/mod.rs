@@ -2,12 +2,14 @@
 //! docs/assumptions.md.
 
 mod actor;
+pub mod discovery;
 mod fleet;
 mod handle;
 mod key;
 pub mod pairing;
 mod shell;
 pub mod sim;
+mod state;
 mod timing;
 mod tools;
 pub mod wire;

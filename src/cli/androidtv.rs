@@ -1,13 +1,15 @@
 //! `androidtv pair`: pairing for wireless debugging. The code is typed here, and never passes through a tool.
 
+use std::net::SocketAddrV4;
+
 use anyhow::Context as _;
-use serde_json::json;
 
 use super::{Context, terminal};
 use crate::{
     androidtv::{
         Timing,
-        pairing::{self, CONNECTING, PAIRING},
+        discovery::{self, CONNECTING, PAIRING},
+        pairing,
     },
     config::{CONFIG, Config, ConfigError, upsert_entry},
     device::{LanAddr, Name},
@@ -44,7 +46,7 @@ pub async fn run(Command::Pair(args): Command, context: &Context) -> anyhow::Res
     let config = Config::load(&folder, &context.vars)?.androidtv;
     let find = async |given: Option<u16>, service| match given {
         Some(given) => Some(given),
-        None => pairing::announced_port(host, service, Timing::default().search_window).await,
+        None => discovery::announced_port(host, service, Timing::default().search_window).await,
     };
     let waiting = terminal::spinner("Looking for its ports");
     let (port, connect_port) = tokio::join!(find(args.port, PAIRING), find(args.connect_port, CONNECTING));
@@ -59,9 +61,8 @@ pub async fn run(Command::Pair(args): Command, context: &Context) -> anyhow::Res
         .or(listed.map(|device| device.port))
         .context("the device announces no port to connect to. Give --connect-port")?;
     let name = listed.map(|device| device.name.clone()).or(args.name).unwrap_or_else(|| Name::fixed("Android TV"));
-    let save = |root: &mut _| {
-        upsert_entry(root, "androidtv", "devices", json!({"name": name.as_str(), "host": host, "port": connect_port}))
-    };
+    let save =
+        |root: &mut _| upsert_entry(root, "androidtv", "devices", &name, SocketAddrV4::new(host.ip(), connect_port));
     save(&mut folder.read(CONFIG)?)?;
 
     let code = terminal::ask("Type the six-digit code that it shows:").await.unwrap_or_default().replace(' ', "");

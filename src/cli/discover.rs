@@ -27,7 +27,7 @@ pub async fn run(context: &Context) -> anyhow::Result<()> {
     let (tvs, receivers, streamers) = tokio::join!(
         tvs(),
         onkyo::discovery::search(onkyo::discovery::target(&settings), window),
-        androidtv::pairing::survey(Scope::Lan, window)
+        androidtv::discovery::survey(Scope::Lan, window)
     );
     let mut lines: Vec<_> = tvs?.iter().map(|tv| format!("TV          {tv}")).collect();
     lines.extend(

@@ -8,7 +8,10 @@ use super::terminal;
 use crate::{
     androidtv::sim::{self as android, SimStreamer},
     config::{ConfigError, Folder},
-    device::{LanAddr, Name, sim::Stage},
+    device::{
+        LanAddr, Name,
+        sim::{Setup, Stage},
+    },
     onkyo::sim::{self as onkyo, SimReceiver},
     webos::sim::{self as webos, SimTv},
 };
@@ -51,8 +54,10 @@ fn any_of<A: ValueEnum, B: ValueEnum, C: ValueEnum>() -> PossibleValuesParser {
 }
 
 impl Args {
-    fn faults<F: ValueEnum>(&self) -> Vec<F> {
-        self.fault.iter().filter_map(|fault| F::from_str(fault, false).ok()).collect()
+    /// With those of the faults that its family has.
+    fn setup<P, F: ValueEnum>(&self, name: &Name, profile: P, stage: &Stage) -> Setup<P, F> {
+        let faults: Vec<_> = self.fault.iter().filter_map(|fault| F::from_str(fault, false).ok()).collect();
+        Setup::new(name.clone(), profile, &faults, stage.clone())
     }
 }
 
@@ -67,47 +72,31 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     let (mut tvs, mut receivers, mut streamers) = (Vec::new(), Vec::new(), Vec::new());
     for (index, model) in args.profile.iter().enumerate() {
         let earlier = args.profile[..index].iter().filter(|earlier| *earlier == model).count();
-        let (name, stage) = (
-            Name::fixed(&if earlier == 0 { model.clone() } else { format!("{model}-{}", earlier + 1) }),
-            stage.clone(),
-        );
+        let name = Name::fixed(&if earlier == 0 { model.clone() } else { format!("{model}-{}", earlier + 1) });
         let (port, to_pair) = if let Ok(profile) = ValueEnum::from_str(model, false) {
-            let tv = SimTv::start(webos::Setup {
-                faults: args.faults(),
-                standby: args.standby,
-                ..webos::Setup::new(name.clone(), profile, stage)
-            })?;
-            let port = tvs.push_mut(tv).record().route.port;
-            (port, Some(format!("pair --host {host} --port {port} --name {name}")))
+            let tv = tvs.push_mut(SimTv::start(args.setup(&name, profile, &stage))?);
+            tv.with(|model| model.standby = args.standby.unwrap_or(model.standby));
+            (tv.address.port(), Some(format!("pair --host {host} --port {} --name {name}", tv.address.port())))
         } else if let Ok(profile) = ValueEnum::from_str(model, false) {
-            let receiver = receivers.push_mut(SimReceiver::start(onkyo::Setup {
-                name: name.clone(),
-                profile,
-                faults: args.faults(),
-                stage,
-            })?);
+            let receiver = receivers.push_mut(SimReceiver::start(args.setup(&name, profile, &stage))?);
             folder.iter().try_for_each(|folder| receiver.install(folder))?;
             (receiver.address.port(), None)
         } else {
             let profile = ValueEnum::from_str(model, false).map_err(ConfigError)?;
-            let streamer = streamers.push_mut(SimStreamer::start(android::Setup {
-                name: name.clone(),
-                profile,
-                faults: args.faults(),
-                stage,
-            })?);
+            let streamer = streamers.push_mut(SimStreamer::start(args.setup(&name, profile, &stage))?);
             folder.iter().try_for_each(|folder| streamer.install(folder, args.paired))?;
-            let code = streamer.with(|model| model.pairing_code.clone());
-            let wireless = streamer
-                .pairing_port
-                .map(|port| format!("androidtv pair --host {host} --port {port} --name {name}   # the code is {code}"));
-            (streamer.address.port(), wireless.or_else(|| Some(format!("call tv_connect tv={name}"))))
+            let to_pair = match streamer.with(|model| (model.pairing_port, model.pairing_code.clone())) {
+                (Some(port), code) => {
+                    format!("androidtv pair --host {host} --port {port} --name {name}   # the code is {code}")
+                }
+                (None, _) => format!("call tv_connect tv={name}"),
+            };
+            (streamer.address.port(), Some(to_pair))
         };
         terminal::say(&format!("{name} is at {host}:{port}"));
-        to_pair
-            .filter(|_| !args.paired)
-            .into_iter()
-            .for_each(|command| terminal::say(&format!("  {program} {command}")));
+        if let Some(command) = to_pair.filter(|_| !args.paired) {
+            terminal::say(&format!("  {program} {command}"));
+        }
     }
     webos::install(&tvs, folder.as_ref(), args.paired)?;
     terminal::say("Ready. Ctrl-C stops it.");

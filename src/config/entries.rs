@@ -1,14 +1,14 @@
 //! Lists of named entries, in which a mistake disables only its own entry.
 
-use std::path::Path;
+use std::{net::SocketAddrV4, path::Path};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
-    Object,
+    ConfigError, Object,
     fields::{Fields, as_object},
 };
-use crate::device::{Entry, Family, LanAddr, Name, Roster};
+use crate::device::{Entry, Family, LanAddr, Name, Roster, fold};
 
 pub const MOST_DEVICES: usize = 256;
 
@@ -60,4 +60,31 @@ impl Place<'_> {
         }
         Roster { family: self.family, entries }
     }
+}
+
+/// Adds a device to a section's list, or updates the port of the entry there that has its name and host.
+pub fn upsert_entry(
+    root: &mut Object,
+    section: &str,
+    list: &str,
+    name: &Name,
+    address: SocketAddrV4,
+) -> Result<(), ConfigError> {
+    let entry = json!({"name": name.as_str(), "host": address.ip(), "port": address.port()});
+    let misshapen = || ConfigError(format!("\"{section}\" in config.json is not an object with a list \"{list}\""));
+    let section = root.entry(section).or_insert(json!({})).as_object_mut().ok_or_else(misshapen)?;
+    let listed = section.entry(list).or_insert(json!([])).as_array_mut().ok_or_else(misshapen)?;
+    let is_it = |known: &&mut Value| known["name"].as_str().is_some_and(|known| fold(known) == name.folded());
+    match listed.iter_mut().find(is_it).and_then(Value::as_object_mut) {
+        Some(known) if known.get("host") == entry.get("host") => {
+            known.extend(entry.as_object().cloned().unwrap_or_default())
+        }
+        Some(_) => {
+            return Err(ConfigError(format!(
+                "\"{name}\" already names a device at another address; choose another name"
+            )));
+        }
+        None => listed.push(entry),
+    }
+    Ok(())
 }

@@ -22,6 +22,7 @@ use serde_json::{Map, Value, json};
 
 pub use androidtv::{ADB_PORT, AndroidConfig, Package, StreamerConfig};
 pub use docs::DocsConfig;
+pub use entries::upsert_entry;
 pub use folder::{CONFIG, Folder, KEYS, STATE, Stamp, draft_of, make_private_folder, read_text};
 pub use http::{AccessSettings, HttpFlags, HttpSettings, PublicHost};
 pub use keys::{ClientKey, Keys};
@@ -33,7 +34,7 @@ pub use rooms::{RoomConfig, SceneConfig, SourceConfig};
 pub use tvs::{AllowedApp, CertPin, PLAIN_PORT, TLS_PORT, TvConfig, TvId, VolumeOwnerSetting, WebosConfig};
 pub use vars::{Vars, read_env_file};
 
-use crate::device::{Failure, Roster, fold};
+use crate::device::{Failure, Roster};
 use entries::MOST_DEVICES;
 use fields::{Fields, as_object};
 
@@ -97,25 +98,4 @@ impl Config {
     pub fn devices(&self) -> usize {
         self.webos.tvs.entries.len() + self.onkyo.receivers.entries.len() + self.androidtv.devices.entries.len()
     }
-}
-
-/// Adds `entry` to a section's list, or updates the entry there that has its name and address.
-pub fn upsert_entry(root: &mut Object, section: &str, list: &str, entry: Value) -> Result<(), ConfigError> {
-    let misshapen = || ConfigError(format!("\"{section}\" in config.json is not an object with a list \"{list}\""));
-    let section = root.entry(section).or_insert(json!({})).as_object_mut().ok_or_else(misshapen)?;
-    let listed = section.entry(list).or_insert(json!([])).as_array_mut().ok_or_else(misshapen)?;
-    let name = |entry: &Value| entry["name"].as_str().map(fold);
-    match listed.iter_mut().find(|known| name(known) == name(&entry)).and_then(Value::as_object_mut) {
-        Some(known) if known.get("host") == entry.get("host") => {
-            known.extend(entry.as_object().cloned().unwrap_or_default())
-        }
-        Some(_) => {
-            return Err(ConfigError(format!(
-                "{} already names a device at another address; choose another name",
-                entry["name"]
-            )));
-        }
-        None => listed.push(entry),
-    }
-    Ok(())
 }

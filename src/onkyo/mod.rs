@@ -4,6 +4,7 @@ mod actor;
 pub mod discovery;
 mod fleet;
 mod handle;
+mod service;
 mod session;
 pub mod sim;
 mod state;
@@ -12,6 +13,7 @@ mod tools;
 pub mod wire;
 
 pub use fleet::{Fleet, Receivers};
-pub use handle::{NowPlaying, PlaybackAction, Receiver, Service, Tuning, ZoneStatus};
+pub use handle::{NowPlaying, PlaybackAction, Receiver, ZoneStatus};
+pub use service::{Service, Tuning};
 pub use timing::Timing;
 pub use tools::toolset;

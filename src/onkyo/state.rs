@@ -17,15 +17,7 @@ use crate::{
     },
 };
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Link {
-    #[default]
-    Untried,
-    Online,
-    /// The connection went, and is being made again. The readings are the last ones heard.
-    Lost,
-    Down(Trouble),
-}
+pub type Link = crate::device::Link<(), Trouble>;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Trouble {

@@ -1,5 +1,7 @@
 //! A simulated home, in which devices wake, sleep and switch one another over HDMI-CEC as real ones do.
 
+use std::sync::Arc;
+
 use serde_json::json;
 use tokio_util::sync::DropGuard;
 
@@ -8,7 +10,7 @@ use crate::{
     config::{CONFIG, Folder},
     device::{
         Name,
-        sim::{Stage, Tasks},
+        sim::{Setup, Stage, Tasks},
     },
     onkyo::sim::{self as onkyo, SimReceiver},
     webos::sim::{self as webos, SimTv},
@@ -30,34 +32,17 @@ impl SimHome {
     /// Starts the devices, all on but the receivers, and writes their configuration in `folder`.
     pub fn start(folder: &Folder, stage: &Stage) -> anyhow::Result<Self> {
         let tv = |name, profile, faults: &[_]| {
-            // Several homes may run at once, and all hear each other's searches.
-            let seed = std::array::from_fn(|_| fastrand::u8(..));
-            SimTv::start(webos::Setup {
-                seed,
-                faults: faults.into(),
-                ..webos::Setup::new(Name::fixed(name), profile, stage.clone())
-            })
+            SimTv::start(Setup::new(Name::fixed(name), profile, faults, stage.clone()).with_random_ids())
         };
-        let receiver = |name, profile| {
-            SimReceiver::start(onkyo::Setup {
-                name: Name::fixed(name),
-                profile,
-                faults: Vec::new(),
-                stage: stage.clone(),
-            })
-        };
+        let receiver = |name, profile| SimReceiver::start(Setup::new(Name::fixed(name), profile, &[], stage.clone()));
         let tvs = vec![
             tv("Den", webos::Profile::C5Webos25, &[webos::Fault::Arc])?,
             tv("Bedroom", webos::Profile::G1, &[])?,
             tv("Office", webos::Profile::C7, &[])?,
         ];
         let (rack, study) = (receiver("Rack", onkyo::Profile::Nr6050)?, receiver("Study", onkyo::Profile::Nr626)?);
-        let shield = SimStreamer::start(android::Setup {
-            name: Name::fixed("Shield"),
-            profile: android::Profile::Shield,
-            faults: Vec::new(),
-            stage: stage.clone(),
-        })?;
+        let shield =
+            SimStreamer::start(Setup::new(Name::fixed("Shield"), android::Profile::Shield, &[], stage.clone()))?;
         rack.with(|model| {
             model.set_power(0, true);
             model.set_input(0, TV_INPUT);
@@ -72,7 +57,7 @@ impl SimHome {
             Ok(root.insert("rooms".into(), rooms()))
         })?;
         let cables = Tasks::default();
-        cables.spawn(carry_cec(tvs[0].control(), rack.control.clone(), shield.control.clone()));
+        cables.spawn(carry_cec(tvs[0].unit.clone(), rack.unit.clone(), shield.unit.clone()));
         Ok(Self { tvs, rack, study, shield, _cables: cables.0.drop_guard() })
     }
 }
@@ -93,9 +78,8 @@ fn rooms() -> serde_json::Value {
 }
 
 /// The TV wakes the receiver and takes its input; the streamer wakes both and takes theirs; any standby spreads.
-async fn carry_cec(tv: webos::Control, receiver: onkyo::Control, streamer: android::Control) -> Option<()> {
-    let (mut tv_is_on, mut receiver_is_on, mut streamer_is_awake) =
-        (tv.is_on(), receiver.main_is_on(), streamer.is_awake());
+async fn carry_cec(tv: Arc<webos::Unit>, receiver: Arc<onkyo::Unit>, streamer: Arc<android::Unit>) -> Option<()> {
+    let (mut tv_is_on, mut receiver_is_on, mut streamer_is_awake) = (tv.is_on(), receiver.is_on(), streamer.is_on());
     let wake_receiver = |input| {
         receiver.with(|model| {
             model.set_power(0, true);

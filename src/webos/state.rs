@@ -13,15 +13,7 @@ use super::{
 };
 use crate::device::LanAddr;
 
-#[derive(Clone, Debug)]
-pub enum Link {
-    /// No attempt has ended yet, or a `reconnect: false` TV is between calls.
-    Untried,
-    Online(Connection),
-    /// The socket went with no sign of a power-off. The readings are the last ones heard.
-    Lost,
-    Down(Trouble),
-}
+pub type Link = crate::device::Link<Connection, Trouble>;
 
 #[derive(Clone, Debug)]
 pub struct Connection {
@@ -85,14 +77,6 @@ impl State {
         }
     }
 
-    pub fn connection(&self) -> Option<&Connection> {
-        if let Link::Online(connection) = &self.link { Some(connection) } else { None }
-    }
-
-    pub fn trouble(&self) -> Option<&Trouble> {
-        if let Link::Down(trouble) = &self.link { Some(trouble) } else { None }
-    }
-
     pub fn supports(&self, uri: &str) -> bool {
         !self.unsupported.contains(&uri)
     }
@@ -119,7 +103,7 @@ impl State {
 
     /// Connected, on, and not on its way off: the only state in which the power toggle turns it off.
     pub fn is_ready(&self) -> bool {
-        self.connection().is_some() && self.power().is_some_and(Power::is_on) && !self.is_leaving()
+        self.link.is_online() && self.power().is_some_and(Power::is_on) && !self.is_leaving()
     }
 
     pub fn is_leaving(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use super::Streamer;
 use crate::{
-    androidtv::actor::Trouble,
+    androidtv::state::Trouble,
     device::{Call, Diagnosis},
 };
 

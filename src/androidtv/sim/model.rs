@@ -1,46 +1,20 @@
-//! A simulated device's state, how the models differ, and what can go wrong with any of them.
+//! A simulated device's state, and the record of what it was sent.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    sync::Arc,
+};
 
-use clap::ValueEnum;
-
-use super::Setup;
-
-#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
-pub enum Profile {
-    /// NVIDIA Shield, Android 11
-    Shield,
-    /// Google TV, Android 14, with wireless debugging only
-    GoogleTv,
-    /// Fire TV Stick, Android 5.1, without shell v2
-    FireTv,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
-pub enum Fault {
-    /// Nobody accepts an Android TV's dialog
-    Unauthorized,
-    /// Its next connection is refused as unauthorized, as after waking
-    UnauthorizedOnce,
-    /// It accepts connections and says nothing
-    Silent,
-    /// The link is cut in the middle of each command
-    CutMidCommand,
-    /// Its commands never stop writing
-    EndlessOutput,
-    /// Its commands never finish
-    HungCommand,
-    /// Its UI tree is near the size limit
-    HugeTree,
-    /// Its apps fail to start, with exit code 0
-    BrokenApp,
-}
+use super::{Fault, Profile, Setup, Unit};
+use crate::device::sim::Behaviour;
 
 pub struct Model {
     pub profile: Profile,
     pub faults: Vec<Fault>,
     /// The moduli of the keys that it trusts.
     pub trusted: Vec<Vec<u8>>,
+    /// With wireless debugging.
+    pub pairing_port: Option<u16>,
     pub pairing_code: String,
     pub is_awake: bool,
     pub foreground: String,
@@ -59,12 +33,18 @@ pub struct Model {
 
 pub const LAUNCHER: &str = "com.google.android.tvlauncher";
 
-impl Model {
-    pub(super) fn new(setup: &Setup) -> Self {
+impl Behaviour for Model {
+    type Profile = Profile;
+    type Fault = Fault;
+    type Event = ();
+    const CUT: () = ();
+
+    fn new(setup: &Setup) -> Self {
         Self {
             profile: setup.profile,
             faults: setup.faults.clone(),
             trusted: Vec::new(),
+            pairing_port: None,
             pairing_code: format!("{:06}", fastrand::u32(..1_000_000)),
             is_awake: true,
             foreground: LAUNCHER.into(),
@@ -80,6 +60,16 @@ impl Model {
         }
     }
 
+    fn is_on(&self) -> bool {
+        self.is_awake
+    }
+
+    fn settle(&mut self, _: &Arc<Unit>) -> Vec<String> {
+        std::mem::take(&mut self.news)
+    }
+}
+
+impl Model {
     pub fn has(&self, fault: Fault) -> bool {
         self.faults.contains(&fault)
     }

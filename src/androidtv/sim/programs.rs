@@ -1,7 +1,7 @@
 //! What a simulated device's programs print. The text is ours, in the shapes that real devices use.
 
 use super::{Fault, Model, Profile, model::LAUNCHER, shell::Ran};
-use crate::device::canvas::Canvas;
+use crate::device::sim::Canvas;
 
 /// Packages, their activities, and whether each has a TV launcher.
 const APPS: [(&str, &str, bool); 5] = [

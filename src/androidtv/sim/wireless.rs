@@ -23,9 +23,9 @@ use tokio::{
 };
 use tokio_rustls::{TlsAcceptor, server::TlsStream};
 
-use super::{Control, adbd::modulus_of};
+use super::{Unit, server::modulus_of};
 use crate::{
-    androidtv::pairing::{CONNECTING, PAIRING},
+    androidtv::discovery::{CONNECTING, PAIRING},
     device::{LanAddr, mdns, sim::answer_broadcasts},
 };
 
@@ -86,14 +86,12 @@ pub async fn secure(stream: TcpStream, trusted: Option<Vec<Vec<u8>>>) -> Option<
     TlsAcceptor::from(Arc::new(config)).accept(stream).await.ok()
 }
 
-/// Opens the pairing port, and announces both. Returns the pairing port.
-pub fn offer_pairing(control: &Control, connect_port: u16) -> io::Result<u16> {
-    let (unit, owner) = (&control.0, control.clone());
+/// Opens the pairing port, and announces both.
+pub fn offer_pairing(unit: &Arc<Unit>, connect_port: u16) -> io::Result<()> {
     let (host, port) = (unit.setup.stage.host, unit.setup.stage.reserve(0)?);
     let pairing_port = port.address.port();
-    port.serve(&unit.tasks, unit.port_open.subscribe(), move |stream| {
-        owner.0.tasks.spawn(pair(owner.clone(), stream))
-    })?;
+    unit.with(|model| model.pairing_port = Some(pairing_port));
+    unit.listen(port, pair)?;
     // An announcement means "the device at this address", which says nothing where simulators share one.
     if host != LanAddr::LOCALHOST {
         answer_broadcasts(&unit.tasks, host, mdns::GROUP.port(), move |question| {
@@ -102,7 +100,7 @@ pub fn offer_pairing(control: &Control, connect_port: u16) -> io::Result<u16> {
                 .find_map(|(service, port)| mdns::answer(question, service, port, &["v=1".into()]))
         })?;
     }
-    Ok(pairing_port)
+    Ok(())
 }
 
 async fn exchange(stream: &mut TlsStream<TcpStream>, kind: u8, ours: &[u8]) -> Option<Vec<u8>> {
@@ -113,10 +111,10 @@ async fn exchange(stream: &mut TlsStream<TcpStream>, kind: u8, ours: &[u8]) -> O
     Some(theirs)
 }
 
-async fn pair(control: Control, stream: TcpStream) -> Option<()> {
+async fn pair(unit: Arc<Unit>, stream: TcpStream) -> Option<()> {
     let mut stream = secure(stream, None).await?;
     let exported = stream.get_ref().1.export_keying_material([0; 64], b"adb-label\0", None).ok()?;
-    let password = [control.with(|model| model.pairing_code.clone()).as_bytes(), &exported].concat();
+    let password = [unit.with(|model| model.pairing_code.clone()).as_bytes(), &exported].concat();
     let spake = Spake2::new(Role::Bob, b"adb pair server\0", b"adb pair client\0", &password, &mut OsRng);
     let theirs = exchange(&mut stream, 0, spake.message()).await?;
     let secret = Salt::new(HKDF_SHA256, &[]).extract(spake.finish(&theirs).ok()?.as_ref());
@@ -128,7 +126,7 @@ async fn pair(control: Control, stream: TcpStream) -> Option<()> {
     key.seal_in_place_append_tag(first(), Aad::empty(), &mut ours).ok()?;
     let mut theirs = exchange(&mut stream, 1, &ours).await?;
     let modulus = modulus_of(key.open_in_place(first(), Aad::empty(), &mut theirs).ok()?.get(1..)?)?;
-    control.with(|model| {
+    unit.with(|model| {
         model.trusted.push(modulus);
         model.news.push("paired".into());
     });

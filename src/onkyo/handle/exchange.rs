@@ -9,24 +9,25 @@ use tokio::{
 
 use super::Receiver;
 use crate::{
+    config::Zone,
     device::{Call, Failure},
     onkyo::{
         actor::{Ear, Order, Purpose},
-        state::Link,
+        state::State,
         wire::{Message, codes::Control},
     },
 };
 
 /// An absolute value, which is harmless to send again.
-pub struct Setting {
-    pub code: &'static str,
-    pub value: u8,
-    pub before: Option<u8>,
+struct Setting {
+    code: &'static str,
+    value: u8,
+    before: Option<u8>,
     /// How long its echo may take.
-    pub echo: Duration,
+    echo: Duration,
 }
 
-pub enum Taken {
+enum Taken {
     /// The value that the receiver now has, which need not be the one sent (O-ECHO-DIFFERS).
     As(u8),
     Refused,
@@ -51,7 +52,7 @@ impl Receiver {
     /// Returns when a zone that came on too loud has been lowered. No other change goes before that.
     pub(super) async fn await_guard(&self) {
         let mut state = self.shared.state.clone();
-        let _ = state.wait_for(|state| state.link != Link::Online || !state.is_guarding(&self.config)).await;
+        let _ = state.wait_for(|state| !state.link.is_online() || !state.is_guarding(&self.config)).await;
     }
 
     pub(super) async fn send(&self, message: String, purpose: Purpose, call: &Call) -> Result<Ear, Failure> {
@@ -104,11 +105,7 @@ impl Receiver {
 
     /// Sends a setting until the receiver takes it or plainly will not. The repeats outlast the deaf spell, and the
     /// few seconds after one change of mode in which the next is dropped (O-LMD-LOCK).
-    pub(super) async fn set(
-        &self,
-        Setting { code, value, before, echo }: Setting,
-        call: &Call,
-    ) -> Result<Taken, Failure> {
+    async fn set(&self, Setting { code, value, before, echo }: Setting, call: &Call) -> Result<Taken, Failure> {
         const ROUNDS: usize = 3;
         let (is_power, mut last_answer) = (matches!(Control::of_code(code), Some((_, Control::Power))), None);
         for round in 1.. {
@@ -152,5 +149,48 @@ impl Receiver {
             sleep_until(began + self.timing().echo).await;
         }
         Ok(Taken::Ignored)
+    }
+
+    /// Sets `code` unless a fresh reading shows that it is already so. Returns what it now is, if it was sent.
+    pub(super) async fn change(
+        &self,
+        code: &'static str,
+        value: u8,
+        known: impl Fn(&State) -> Option<u8>,
+        what: &str,
+        call: &Call,
+    ) -> Result<Option<u8>, Failure> {
+        let may_be_so = known(&self.state()) == Some(value);
+        if may_be_so && self.query(code, call).await?.byte() == Some(value) {
+            return Ok(None);
+        }
+        let echo = if matches!(Control::of_code(code), Some((_, Control::Power))) {
+            self.slow_limit()
+        } else {
+            self.timing().echo
+        };
+        let before = known(&self.state());
+        match self.set(Setting { code, value, before, echo }, call).await? {
+            Taken::As(now) => Ok(Some(now)),
+            Taken::Refused => Err(Failure(format!(
+                "{} refused {what}: it is not available with its present signal or wiring.",
+                self.name()
+            ))),
+            Taken::Ignored => Err(Failure(format!(
+                "{} did not confirm {what}, and may or may not have taken it. Check its status.",
+                self.name()
+            ))),
+        }
+    }
+
+    pub(super) async fn change_control(
+        &self,
+        zone: Zone,
+        control: Control,
+        value: u8,
+        what: &str,
+        call: &Call,
+    ) -> Result<Option<u8>, Failure> {
+        self.change(control.code(zone), value, |state| state.zone(zone).get(control), what, call).await
     }
 }

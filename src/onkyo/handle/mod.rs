@@ -1,86 +1,35 @@
 //! A receiver's handle. Every rule is here or in a child module: tiers, caps, limits and confirmation.
 
-mod browse;
 mod exchange;
 mod inspect;
+mod menu;
 mod player;
+mod power;
+mod shared;
+mod sound;
+mod sources;
+mod stations;
 mod status;
-mod zones;
+mod tuner;
 
-use std::sync::{Arc, atomic::AtomicBool};
+use std::sync::Arc;
 
-use tokio::{
-    sync::{Mutex, OwnedSemaphorePermit, watch},
-    time::Instant,
-};
+use tokio::sync::{OwnedSemaphorePermit, watch};
 
-pub use browse::{Listing, Service, Tuning};
 pub use player::{NowPlaying, PlaybackAction};
+pub use shared::Shared;
+pub use stations::Listing;
 pub use status::{Status, ZoneStatus};
 
 use super::{
     Timing,
-    actor::Actor,
     state::{Link, State},
     wire::codes::Control,
 };
 use crate::{
     config::{ReceiverConfig, Zone},
-    device::{Call, Effect, Failure, Name, PowerLimit, Queue, Vigil, actor::Outbox, text},
+    device::{Call, Effect, Failure, Name, text},
 };
-
-/// What all handles to one actor share, and what outlives a reload.
-pub struct Shared {
-    pub config: watch::Sender<ReceiverConfig>,
-    timing: Timing,
-    on_demand: bool,
-    vigil: Vigil,
-    outbox: Outbox<Actor>,
-    state: watch::Receiver<State>,
-    pub queue: Queue,
-    /// One for each zone, held from a change until it is confirmed, so that each call sees its own.
-    turns: [Mutex<PowerLimit>; 3],
-    /// Held for a whole walk, since the menu position is shared (O-MENU-SHARED).
-    menu: Mutex<()>,
-    /// For each zone with a power-on under way, how long that may take. It outlives a call that is cancelled.
-    coming_on: [watch::Sender<Option<Instant>>; 3],
-    /// The zones that last refused to come on.
-    unusable: [AtomicBool; 3],
-}
-
-impl Shared {
-    pub fn new(
-        config: ReceiverConfig,
-        timing: Timing,
-        on_demand: bool,
-        vigil: Vigil,
-        outbox: Outbox<Actor>,
-        state: watch::Receiver<State>,
-    ) -> Self {
-        let config = watch::Sender::new(config);
-        Self {
-            config,
-            timing,
-            on_demand,
-            vigil,
-            outbox,
-            state,
-            queue: Queue::default(),
-            turns: Default::default(),
-            menu: Mutex::default(),
-            coming_on: Default::default(),
-            unusable: Default::default(),
-        }
-    }
-
-    /// A receiver that is idle or backing off must still be watched when something is woken.
-    pub async fn connect_for_vigils(&self) {
-        let mut beginnings = self.vigil.beginnings();
-        while beginnings.changed().await.is_ok() {
-            self.outbox.connect(None).await;
-        }
-    }
-}
 
 #[derive(Clone)]
 pub struct Receiver {
@@ -110,10 +59,10 @@ impl Receiver {
     async fn admit(&self, effect: Effect, call: &Call) -> Result<OwnedSemaphorePermit, Failure> {
         call.allow(effect, self.name())?;
         let place = self.shared.queue.join(self.name())?;
-        if self.state().link != Link::Online {
+        if !self.state().link.is_online() {
             self.shared.outbox.connect(None).await;
         }
-        if self.state().link == Link::Online { Ok(place) } else { Err(self.lost()) }
+        if self.state().link.is_online() { Ok(place) } else { Err(self.lost()) }
     }
 
     async fn admit_to(&self, zone: Zone, effect: Effect, call: &Call) -> Result<OwnedSemaphorePermit, Failure> {
@@ -139,6 +88,17 @@ impl Receiver {
             return Ok(());
         }
         Err(Failure(format!("{} is in standby. Turn it on first.", self.place(zone))))
+    }
+
+    /// The start of a change to a zone that must be on.
+    async fn take_turn(&self, zone: Zone, call: &Call) -> Result<impl Sized, Failure> {
+        let place = self.admit_to(zone, Effect::Everyday, call).await?;
+        self.await_guard().await;
+        let turn = self.shared.turns[zone as usize].lock().await;
+        self.require_on(zone, call).await?;
+        // Again: the turn may have come straight after another call's power-on.
+        self.await_guard().await;
+        Ok((place, turn))
     }
 
     fn lost(&self) -> Failure {

@@ -78,7 +78,7 @@ impl Receiver {
     /// Waits, for a while, until something current is known.
     pub async fn settle(&self) {
         let link = self.state().link;
-        if link == Link::Untried || (self.shared.on_demand && link != Link::Online) {
+        if link == Link::Untried || (self.shared.on_demand && !link.is_online()) {
             let _ = tokio::time::timeout(self.timing().echo * 5, self.shared.outbox.connect(None)).await;
         }
     }
@@ -94,7 +94,7 @@ impl Receiver {
             .shared
             .state
             .clone()
-            .wait_for(|state| state.described != Described::Awaited || state.link != Link::Online)
+            .wait_for(|state| state.described != Described::Awaited || !state.link.is_online())
             .await;
     }
 
@@ -116,7 +116,7 @@ impl Receiver {
     pub fn health(&self) -> (bool, Option<String>) {
         match self.state().link {
             Link::Down(trouble) => (false, Some(trouble.explain(self.name()))),
-            link => (link != Link::Online, None),
+            link => (!link.is_online(), None),
         }
     }
 
@@ -147,21 +147,13 @@ impl Receiver {
             receiver: self.name().to_string(),
             host: Some(self.config.host.to_string()),
             model: state.description().and_then(|described| described.model.clone()),
-            reachable: state.link == Link::Online,
+            reachable: state.link.is_online(),
             stale: state.link == Link::Lost,
             ..Status::default()
         };
-        status.error = match state.link {
-            Link::Online => {
-                only.filter(|_| zones.is_empty()).map(|zone| format!("{} has no {}.", self.name(), zone.name()))
-            }
-            Link::Lost => Some(format!(
-                "The connection to {} was lost and is being made again. This is its last known state.",
-                self.name()
-            )),
-            Link::Untried => Some(format!("{} has not answered yet; it may be warming up.", self.name())),
-            Link::Down(trouble) => Some(trouble.explain(self.name())),
-        };
+        let lacking =
+            || only.filter(|_| zones.is_empty()).map(|zone| format!("{} has no {}.", self.name(), zone.name()));
+        status.error = state.link.error(self.name(), |trouble| trouble.explain(self.name())).or_else(lacking);
         if status.reachable || status.stale {
             status.zones = zone_statuses;
             status.net_zones = state.listeners(codes::is_net);
@@ -186,7 +178,7 @@ impl Receiver {
             volume_control: described.is_none_or(|described| described.has_volume(zone)),
             ..ZoneStatus::default()
         };
-        if !matches!(state.link, Link::Online | Link::Lost) {
+        if !matches!(state.link, Link::Online(()) | Link::Lost) {
             return known;
         }
         let input = heard.get(Control::Input).map(|code| (code, INPUTS.show("SLI", code)));

@@ -1,14 +1,20 @@
 //! A simulated receiver's zones, and what it answers about them.
 
-use std::{collections::VecDeque, time::Duration};
+use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use tokio::time::Instant;
 
-use super::{Fault, Profile, Setup, player::Player, profile::Facts};
-use crate::device::sim::remember;
+use super::{Event, Fault, Profile, Setup, Unit, player::Player, profile::Facts};
+use crate::device::sim::{Behaviour, remember};
 
 const CODES: [[&str; 5]; 3] =
     [["PWR", "MVL", "AMT", "SLI", "PRS"], ["ZPW", "ZVL", "ZMT", "SLZ", "PRZ"], ["PW3", "VL3", "MT3", "SL3", "PR3"]];
+// The columns of `CODES`.
+const POWER: usize = 0;
+const VOLUME: usize = 1;
+const MUTE: usize = 2;
+const INPUT: usize = 3;
+const PRESET: usize = 4;
 const ZONE_NAMES: [&str; 3] = ["main", "zone2", "zone3"];
 
 type Step = Box<dyn FnOnce(&mut Model) + Send>;
@@ -36,14 +42,19 @@ pub struct Model {
     second: Duration,
     main_on_at: Option<Instant>,
     mode_set_at: Option<Instant>,
-    pub(super) said: Vec<Vec<u8>>,
+    said: Vec<Vec<u8>>,
     pub(super) news: Vec<String>,
     /// Things to do after so many seconds.
-    pub(super) later: Vec<(f64, Step)>,
+    later: Vec<(f64, Step)>,
 }
 
-impl Model {
-    pub(super) fn new(setup: &Setup) -> Self {
+impl Behaviour for Model {
+    type Profile = Profile;
+    type Fault = Fault;
+    type Event = Event;
+    const CUT: Event = Event::Cut;
+
+    fn new(setup: &Setup) -> Self {
         let facts = setup.profile.facts();
         Self {
             profile: setup.profile,
@@ -65,6 +76,24 @@ impl Model {
         }
     }
 
+    fn is_on(&self) -> bool {
+        self.zones[0].is_on
+    }
+
+    fn settle(&mut self, unit: &Arc<Unit>) -> Vec<String> {
+        self.said.drain(..).for_each(|message| unit.tell(Event::Say(message)));
+        for (seconds, step) in self.later.drain(..) {
+            let later = unit.clone();
+            unit.tasks.spawn(async move {
+                later.setup.stage.pause(seconds).await;
+                later.with(step);
+            });
+        }
+        std::mem::take(&mut self.news)
+    }
+}
+
+impl Model {
     pub fn has(&self, fault: Fault) -> bool {
         self.faults.contains(&fault)
     }
@@ -108,7 +137,7 @@ impl Model {
             (Some((zone, control)), _) => self.set(zone, control, parameter),
             (_, "LMD") if is_query => self.say(format!("LMD{:02X}", self.mode)),
             (_, "LMD") => self.set_mode(parameter),
-            (_, "NRI") if !self.has(Fault::NoNri) => self.say(format!("NRI{}", self.description())),
+            (_, "NRI") if !self.has(Fault::NoNri) => self.say(format!("NRI{}", self.facts.description())),
             (_, "NSB") => self.say("NSBON"),
             (_, "IFA" | "IFV") if !self.zones[0].is_on => self.say(format!("{code}N/A")),
             (_, "IFA") => self.say("IFAHDMI 1,Dolby Atmos,48 kHz,,Dolby Atmos,5.1.2 ch,"),
@@ -127,7 +156,7 @@ impl Model {
     fn report(&mut self, zone: usize, control: usize) {
         let ZoneModel { is_on, raw_volume, is_muted, input, preset } = self.zones[zone];
         let (code, value) = (CODES[zone][control], [is_on.into(), raw_volume, is_muted.into(), input, preset][control]);
-        self.say(if control == 1 && !self.has_volume(zone) {
+        self.say(if control == VOLUME && !self.has_volume(zone) {
             format!("{code}N/A")
         } else {
             format!("{code}{value:02X}")
@@ -138,15 +167,15 @@ impl Model {
         let refusal = format!("{}N/A", CODES[zone][control]);
         let current = self.zones[zone];
         let value = match (control, parameter) {
-            (1, "UP") => Some(current.raw_volume.saturating_add(1)),
-            (1, "DOWN") => Some(current.raw_volume.saturating_sub(1)),
-            (2, "TG") => Some((!current.is_muted).into()),
+            (VOLUME, "UP") => Some(current.raw_volume.saturating_add(1)),
+            (VOLUME, "DOWN") => Some(current.raw_volume.saturating_sub(1)),
+            (MUTE, "TG") => Some((!current.is_muted).into()),
             _ => u8::from_str_radix(parameter, 16)
                 .ok()
                 .filter(|_| parameter.len() == 2 && parameter == parameter.to_uppercase()),
         };
         let Some(value) = value else { return self.say(refusal) };
-        if control != 0 && !current.is_on && (self.profile, control) != (Profile::Nr6050, 3) {
+        if control != POWER && !current.is_on && (self.profile, control) != (Profile::Nr6050, INPUT) {
             return if self.profile != Profile::Nr7100 {
                 self.say(refusal)
             };
@@ -155,25 +184,25 @@ impl Model {
             self.report(zone, control);
         }
         match control {
-            0 if zone == 2 && self.profile == Profile::Nr7100 => {}
-            0 if zone == 2 => self.report(zone, 0),
-            0 if current.is_on == (value == 1) => self.report(zone, 0),
-            0 => self.after(if value == 1 { self.facts.power_on } else { self.facts.standby }, move |model| {
+            POWER if zone == 2 && self.profile == Profile::Nr7100 => {}
+            POWER if zone == 2 => self.report(zone, POWER),
+            POWER if current.is_on == (value == 1) => self.report(zone, POWER),
+            POWER => self.after(if value == 1 { self.facts.power_on } else { self.facts.standby }, move |model| {
                 model.set_power(zone, value == 1)
             }),
-            1 if self.has_volume(zone) => {
+            VOLUME if self.has_volume(zone) => {
                 self.set_volume(zone, value.min(if self.has(Fault::ClampedEcho) { 92 } else { 255 }))
             }
-            2 => {
+            MUTE => {
                 self.zones[zone].is_muted = value == 1;
-                self.report(zone, 2);
+                self.report(zone, MUTE);
             }
-            3 if self.facts.inputs.iter().any(|(code, _, zones)| *code == value && zones & (1 << zone) != 0) => {
+            INPUT if self.facts.inputs.iter().any(|(code, _, zones)| *code == value && zones & (1 << zone) != 0) => {
                 self.set_input(zone, value)
             }
-            4 if matches!(current.input, 0x24 | 0x25) => {
+            PRESET if matches!(current.input, 0x24 | 0x25) => {
                 self.zones[zone].preset = value;
-                self.report(zone, 4);
+                self.report(zone, PRESET);
             }
             _ => self.say(refusal),
         }
@@ -186,7 +215,7 @@ impl Model {
         }
         self.zones[zone].is_muted = false;
         self.news.push(format!("{} {}", ZONE_NAMES[zone], if is_on { "on" } else { "off" }));
-        self.report(zone, 0);
+        self.report(zone, POWER);
         if !is_on {
             return super::player::stop_if_unheard(self);
         }
@@ -196,7 +225,7 @@ impl Model {
         }
         if zone == 0 {
             self.main_on_at = Some(Instant::now());
-            [3, 2, 1].into_iter().for_each(|control| self.report(0, control));
+            [INPUT, MUTE, VOLUME].into_iter().for_each(|control| self.report(0, control));
         }
     }
 
@@ -207,7 +236,7 @@ impl Model {
             ZONE_NAMES[zone],
             f64::from(self.zones[zone].raw_volume) / f64::from(self.facts.steps)
         ));
-        self.report(zone, 1);
+        self.report(zone, VOLUME);
     }
 
     pub fn set_input(&mut self, zone: usize, input: u8) {
@@ -217,7 +246,7 @@ impl Model {
             self.mode_set_at = Some(Instant::now());
             self.after(1.0, |model| model.say(format!("LMD{:02X}", model.mode)));
         }
-        self.report(zone, 3);
+        self.report(zone, INPUT);
         super::player::stop_if_unheard(self);
     }
 
@@ -231,28 +260,5 @@ impl Model {
             }
             _ => self.say("LMDN/A"),
         }
-    }
-
-    /// Synthetic, in the shape that real receivers use.
-    fn description(&self) -> String {
-        let Facts { model, steps, loudest_raw, zones, inputs, services, .. } = &self.facts;
-        let zone = |index: usize| {
-            // What an absent zone says of its step is meaningless.
-            let (value, most, step) = if index < *zones { (1, loudest_raw / steps, 2 - steps) } else { (0, 0, 0) };
-            format!(r#"<zone id="{}" value="{value}" name="Zone" volmax="{most}" volstep="{step}" />"#, index + 1)
-        };
-        let input = |(code, label, mask): &(u8, &str, u8)| {
-            format!(
-                r#"<selector id="{code:02x}" value="{}" name="{label}" zone="{mask:02x}" />"#,
-                if *code == 0x2e { 2 } else { 1 }
-            )
-        };
-        let service = |(code, name): &(u8, &str)| format!(r#"<netservice id="{code:02x}" value="1" name="{name}" />"#);
-        format!(
-            r#"<?xml version="1.0" encoding="utf-8"?><response status="ok"><device id="{model}"><brand>ONKYO</brand><model>{model}</model><deviceserial>0009B0000001</deviceserial><netservicelist>{}</netservicelist><zonelist>{}</zonelist><selectorlist>{}</selectorlist><presetlist><preset id="01" band="1" freq="88.50" name="Jazz &amp; Co " /><preset id="02" band="1" freq="101.10" name="" /><preset id="03" band="1" freq="87.50" name="" /><preset id="0a" band="2" freq="693" name="News" /><preset id="0b" band="0" freq="0" name="" /></presetlist></device></response>"#,
-            services.iter().map(service).collect::<String>(),
-            (0..4).map(zone).collect::<String>(),
-            inputs.iter().map(input).collect::<String>(),
-        )
     }
 }

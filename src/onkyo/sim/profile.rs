@@ -141,3 +141,28 @@ impl Profile {
         }
     }
 }
+
+impl Facts {
+    /// Synthetic, in the shape that real receivers use.
+    pub fn description(&self) -> String {
+        let Self { model, steps, loudest_raw, zones, inputs, services, .. } = self;
+        let zone = |index: usize| {
+            // What an absent zone says of its step is meaningless.
+            let (value, most, step) = if index < *zones { (1, loudest_raw / steps, 2 - steps) } else { (0, 0, 0) };
+            format!(r#"<zone id="{}" value="{value}" name="Zone" volmax="{most}" volstep="{step}" />"#, index + 1)
+        };
+        let input = |(code, label, mask): &(u8, &str, u8)| {
+            format!(
+                r#"<selector id="{code:02x}" value="{}" name="{label}" zone="{mask:02x}" />"#,
+                if *code == 0x2e { 2 } else { 1 }
+            )
+        };
+        let service = |(code, name): &(u8, &str)| format!(r#"<netservice id="{code:02x}" value="1" name="{name}" />"#);
+        format!(
+            r#"<?xml version="1.0" encoding="utf-8"?><response status="ok"><device id="{model}"><brand>ONKYO</brand><model>{model}</model><deviceserial>0009B0000001</deviceserial><netservicelist>{}</netservicelist><zonelist>{}</zonelist><selectorlist>{}</selectorlist><presetlist><preset id="01" band="1" freq="88.50" name="Jazz &amp; Co " /><preset id="02" band="1" freq="101.10" name="" /><preset id="03" band="1" freq="87.50" name="" /><preset id="0a" band="2" freq="693" name="News" /><preset id="0b" band="0" freq="0" name="" /></presetlist></device></response>"#,
+            services.iter().map(service).collect::<String>(),
+            (0..4).map(zone).collect::<String>(),
+            inputs.iter().map(input).collect::<String>(),
+        )
+    }
+}

@@ -1,6 +1,6 @@
 //! A simulated receiver's sockets.
 
-use std::{collections::VecDeque, io};
+use std::{collections::VecDeque, io, sync::Arc};
 
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
@@ -9,7 +9,7 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 
-use super::{Control, Event, Fault, Profile};
+use super::{Event, Fault, Profile, Unit};
 use crate::{
     config::EISCP_PORT,
     device::sim::{Port, answer_broadcasts, answer_datagrams},
@@ -20,9 +20,8 @@ fn packet(message: &[u8], ending: &[u8]) -> Vec<u8> {
     [b"ISCP\0\0\0\x10", &size.to_be_bytes()[..], b"\x01\0\0\0!1", message, ending].concat()
 }
 
-pub fn listen(control: &Control, port: Port) -> io::Result<()> {
-    let (unit, address, asked, owner) = (&control.0, port.address, control.clone(), control.clone());
-    let id = hex::encode_upper(&unit.setup.stage.seed(unit.setup.name.folded())[..3]);
+pub fn listen(unit: &Arc<Unit>, port: Port) -> io::Result<()> {
+    let (address, asked, id) = (port.address, unit.clone(), hex::encode_upper(&unit.setup.seed[..3]));
     let answer = move |question: &[u8]| {
         asked.with(|model| {
             let expected: &[u8] = if model.has(Fault::Pioneer) { b"!pECNQSTN" } else { b"!xECNQSTN" };
@@ -33,12 +32,10 @@ pub fn listen(control: &Control, port: Port) -> io::Result<()> {
     };
     answer_broadcasts(&unit.tasks, unit.setup.stage.host, EISCP_PORT, answer.clone())?;
     answer_datagrams(&unit.tasks, address, answer);
-    port.serve(&unit.tasks, unit.port_open.subscribe(), move |stream| {
-        owner.0.tasks.spawn(converse(owner.clone(), stream))
-    })
+    unit.listen(port, converse)
 }
 
-struct Counted(Control);
+struct Counted(Arc<Unit>);
 
 impl Drop for Counted {
     fn drop(&mut self) {
@@ -46,18 +43,18 @@ impl Drop for Counted {
     }
 }
 
-async fn converse(control: Control, mut stream: TcpStream) -> Option<()> {
+async fn converse(unit: Arc<Unit>, mut stream: TcpStream) -> Option<()> {
     // All clients of a simulator come from one address.
-    let (evicts, goes_silent, delay) = control.with(|model| {
+    let (evicts, goes_silent, delay) = unit.with(|model| {
         (model.connections, model.open_connections) = (model.connections + 1, model.open_connections + 1);
         (model.has(Fault::Eviction) || model.profile == Profile::Rz50, model.has(Fault::SilentLink), model.facts.delay)
     });
-    let _counted = Counted(control.clone());
+    let _counted = Counted(unit.clone());
     if evicts {
-        control.tell(Event::Cut);
+        unit.tell(Event::Cut);
     }
-    let (stage, mut events) = (&control.0.setup.stage, control.0.events.subscribe());
-    control.with(|model| {
+    let (stage, mut events) = (&unit.setup.stage, unit.events());
+    unit.with(|model| {
         model.say(if model.profile == Profile::Nr626 { "NJA10FFD8FFE0" } else { "NJA2-http://receiver/album_art.cgi" })
     });
     let (mut buffer, mut due, silent_at) =
@@ -67,7 +64,7 @@ async fn converse(control: Control, mut stream: TcpStream) -> Option<()> {
         tokio::select! {
             biased;
             event = events.recv() => match event {
-                Ok(Event::Say(message)) => write(&control, &mut stream, &message).await?,
+                Ok(Event::Say(message)) => write(&unit, &mut stream, &message).await?,
                 Ok(Event::Raw(bytes)) => stream.write_all(&bytes).await.ok()?,
                 Ok(Event::Freeze) => break,
                 Ok(Event::Cut) | Err(RecvError::Closed) => return None,
@@ -76,7 +73,7 @@ async fn converse(control: Control, mut stream: TcpStream) -> Option<()> {
             () = sleep_until(silent_at), if goes_silent => break,
             () = sleep_until(next.unwrap_or(silent_at)), if next.is_some() => {
                 let (_, message) = due.pop_front()?;
-                control.with(|model| model.receive(&message));
+                unit.with(|model| model.receive(&message));
             }
             read = stream.read_buf(&mut buffer) => {
                 read.ok().filter(|length| *length > 0)?;
@@ -100,9 +97,9 @@ fn take_message(buffer: &mut Vec<u8>) -> Option<String> {
     Some(data)
 }
 
-async fn write(control: &Control, stream: &mut TcpStream, message: &[u8]) -> Option<()> {
-    let [is_bare, is_split, is_merged] = control
-        .with(|model| [Fault::BareEnding, Fault::SplitPackets, Fault::MergedPackets].map(|fault| model.has(fault)));
+async fn write(unit: &Arc<Unit>, stream: &mut TcpStream, message: &[u8]) -> Option<()> {
+    let [is_bare, is_split, is_merged] =
+        unit.with(|model| [Fault::BareEnding, Fault::SplitPackets, Fault::MergedPackets].map(|fault| model.has(fault)));
     let mut bytes = packet(message, if is_bare { b"\r\n" } else { b"\x1a\r\n" });
     if is_merged {
         bytes = [packet(b"DIM00", b"\x1a\r\n"), bytes, packet(b"FLD20", b"\x1a\r\n")].concat();

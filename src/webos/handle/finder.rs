@@ -26,7 +26,7 @@ pub struct Finder {
 }
 
 fn is_missing(state: &State) -> bool {
-    state.trouble().is_some_and(Trouble::may_have_moved)
+    state.link.trouble().is_some_and(Trouble::may_have_moved)
 }
 
 impl Shared {

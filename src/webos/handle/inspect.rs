@@ -45,7 +45,7 @@ impl Tv {
     }
 
     async fn diagnose_key_and_features(&self, found: &mut Diagnosis, call: &Call) {
-        if self.state().connection().is_none() {
+        if !self.state().link.is_online() {
             return found.fail("key", self.not_ready().0);
         }
         found.ok("key", "accepted");
@@ -82,7 +82,7 @@ impl Tv {
             });
         }
         let state = self.state();
-        let connection = state.connection();
+        let connection = state.link.connection();
         Ok(json!({
             "model": state.readings.model,
             "platform": state.platform,

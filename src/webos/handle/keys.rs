@@ -128,7 +128,7 @@ impl Tv {
             Failure(format!("Keys cannot be sent to {}: {why}. Its other controls still work.", self.name()))
         };
         let url = self.read(uri::POINTER_SOCKET, call).await?.text("socketPath").unwrap_or_default();
-        let connection = self.state().connection().cloned();
+        let connection = self.state().link.connection().cloned();
         let connection = connection.ok_or_else(|| self.not_ready())?;
         let followed = connection.route.follow(&url).filter(|(route, _)| route.tls || !connection.route.tls);
         let (route, path) = followed.ok_or_else(|| unavailable("it named a key socket that is not its own"))?;

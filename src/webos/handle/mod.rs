@@ -90,18 +90,18 @@ impl Tv {
     /// Whether the present connection is alive.
     async fn read_power(&self, call: &Call) -> bool {
         let topic = if self.state().supports(Topic::Power.uri()) { Topic::Power } else { Topic::Foreground };
-        let is_connected = self.state().connection().is_some();
+        let is_connected = self.state().link.is_online();
         is_connected && matches!(self.try_read(topic.uri(), call).await, Ok(_) | Err(RequestError::Rejected(_)))
     }
 
     fn not_ready(&self) -> Failure {
         let (tv, state) = (self.name(), self.state());
-        Failure(match (state.trouble(), state.power()) {
+        Failure(match (state.link.trouble(), state.power()) {
             (Some(trouble), _) if trouble.looks_off() => {
                 format!("{} Turn it on first.", trouble.explain(tv, state.host))
             }
             (Some(trouble), _) => trouble.explain(tv, state.host),
-            _ if state.connection().is_none() => format!("The connection to {tv} was just lost. Try again."),
+            _ if !state.link.is_online() => format!("The connection to {tv} was just lost. Try again."),
             _ if state.is_leaving() => format!("{tv} is turning off. Turn it on first."),
             (_, Some(Power::Standby)) => format!("{tv} is in standby. Turn it on first."),
             _ => format!("{tv} does not say whether it is on. Try again in a few seconds."),

@@ -75,7 +75,7 @@ impl Tv {
                 if !self.read_power(call).await {
                     self.shared.outbox.connect(None).await;
                     // Registering twice a second is what makes a TV refuse all pairing.
-                    if matches!(self.state().trouble(), Some(Trouble::Declined(_))) {
+                    if matches!(self.state().link.trouble(), Some(Trouble::Declined(_))) {
                         sleep(timing.wake_poll).await;
                     }
                 }
@@ -88,7 +88,7 @@ impl Tv {
             }
         };
         let mut state = self.shared.state.clone();
-        let settled = |state: &State| state.is_ready() || state.trouble().is_some_and(Trouble::needs_pairing);
+        let settled = |state: &State| state.is_ready() || state.link.trouble().is_some_and(Trouble::needs_pairing);
         // Ends before the call does, so that the advice below is given.
         let limit = timing.wake.min(call.time_left().saturating_sub(timing.wake_poll));
         tokio::select! {
@@ -96,7 +96,7 @@ impl Tv {
             _ = timeout(limit, async { tokio::join!(keep_waking, keep_connecting, keep_searching) }) => {}
         }
         let state = self.state();
-        match state.trouble() {
+        match state.link.trouble() {
             _ if state.is_ready() => Ok(()),
             Some(trouble) if !trouble.looks_off() => {
                 Err(Failure(format!("Waking {tv} is not confirmed. {}", trouble.explain(tv, state.host))))
@@ -143,7 +143,7 @@ impl Tv {
             )));
         }
         let state = self.state();
-        Ok(match state.trouble() {
+        Ok(match state.link.trouble() {
             _ if was_ready => call.done(format!("{tv} is turning off")),
             Some(trouble) => Action::unchanged(trouble.explain(tv, state.host)),
             None => Action::unchanged(format!("{tv} is already in standby, or on its way there")),

@@ -40,7 +40,7 @@ impl Tv {
         }
         let failed = |why: &str| Failure(format!("{}'s screenshot failed: {why}. Try once more.", self.name()));
         let url = shot?.text("imageUri").unwrap_or_default();
-        let route = self.state().connection().and_then(|connection| connection.route.follow(&url));
+        let route = self.state().link.connection().and_then(|connection| connection.route.follow(&url));
         let (route, path) = route.ok_or_else(|| failed("the picture is not on the TV itself"))?;
         let jpeg = route.fetch(&path, self.timing()).await.map_err(failed)?;
         off_thread(|| Picture::of_jpeg(jpeg)).await.ok_or_else(|| failed("what it sent is not a picture"))

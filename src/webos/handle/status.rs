@@ -118,7 +118,7 @@ impl Tv {
     /// Whether nothing current is known: before the first attempt, or when attempts are made only for calls.
     fn is_unsettled(&self) -> bool {
         let state = self.state();
-        matches!(state.link, Link::Untried) || (!self.shared.binding.reconnect && state.connection().is_none())
+        matches!(state.link, Link::Untried) || (!self.shared.binding.reconnect && !state.link.is_online())
     }
 
     pub async fn settle(&self) {
@@ -137,20 +137,14 @@ impl Tv {
         status.model = state.readings.model.clone().or_else(|| self.config.model.clone());
         status.host = Some(state.host.to_string());
         status.platform = state.platform.clone().or_else(|| self.config.platform.clone());
-        status.needs_pairing = state.trouble().is_some_and(Trouble::needs_pairing);
+        status.needs_pairing = state.link.trouble().is_some_and(Trouble::needs_pairing);
         status.paired = self.paired && !status.needs_pairing;
-        status.reachable = state.connection().is_some();
+        status.reachable = state.link.is_online();
         status.stale = matches!(state.link, Link::Lost);
         status.as_of = Some(format!("{:.0}", state.as_of));
         status.power = state.power();
         status.max_volume = Some(self.config.max_volume);
-        status.error = match &state.link {
-            Link::Down(trouble) => Some(trouble.explain(tv, state.host)),
-            Link::Lost => {
-                Some(format!("The connection to {tv} was lost and is being made again. This is its last known state."))
-            }
-            Link::Online(_) | Link::Untried => None,
-        };
+        status.error = state.link.error(tv, |trouble| trouble.explain(tv, state.host));
         if status.reachable || status.stale {
             status.power_raw = state.readings.power.as_ref().map(|power| power.raw.clone());
         }

@@ -11,7 +11,7 @@ use tokio::{
 use tokio_tungstenite::tungstenite::Message;
 
 use super::{
-    Event, Fault, Tv,
+    Event, Fault, Unit,
     model::new_key,
     power,
     profile::SystemInfo,
@@ -21,7 +21,7 @@ use super::{
 use crate::device::sim::remember;
 
 struct Conversation {
-    tv: Arc<Tv>,
+    tv: Arc<Unit>,
     socket: Socket,
     base: String,
     events: broadcast::Receiver<Event>,
@@ -39,8 +39,8 @@ struct Dialog {
     verdict: Result<(), &'static str>,
 }
 
-pub async fn hold(tv: Arc<Tv>, socket: Socket, base: String, is_pointer: bool) -> Option<()> {
-    let events = tv.events.subscribe();
+pub async fn hold(tv: Arc<Unit>, socket: Socket, base: String, is_pointer: bool) -> Option<()> {
+    let events = tv.events();
     let mut talk = Conversation {
         tv,
         socket,

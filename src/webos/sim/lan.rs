@@ -4,7 +4,7 @@ use std::{io, sync::Arc};
 
 use tokio::net::UdpSocket;
 
-use super::{Fault, Phase, SimTv, Tv, power};
+use super::{Fault, Phase, SimTv, Unit, power};
 use crate::device::{
     mdns,
     sim::{answer_broadcasts, shared_udp},
@@ -14,7 +14,7 @@ const SERVICE: &str = "urn:lge-com:service:webos-second-screen:1";
 
 /// Listens on `port`, or on a free one if it is 0, for as long as the first of `tvs` runs. Returns the port.
 pub fn hear_wake_packets(tvs: &[SimTv], mut port: u16) -> io::Result<u16> {
-    let tvs: Vec<_> = tvs.iter().map(|sim| sim.tv.clone()).collect();
+    let tvs: Vec<_> = tvs.iter().map(|sim| sim.unit.clone()).collect();
     let Some(first) = tvs.first().cloned() else { return Ok(9) };
     let host = first.setup.stage.host;
     match shared_udp(host.ip(), port) {
@@ -33,14 +33,14 @@ pub fn hear_wake_packets(tvs: &[SimTv], mut port: u16) -> io::Result<u16> {
     Ok(port)
 }
 
-async fn listen(socket: UdpSocket, tvs: Vec<Arc<Tv>>) {
+async fn listen(socket: UdpSocket, tvs: Vec<Arc<Unit>>) {
     let mut packet = [0; 256];
     while let Ok(length) = socket.recv(&mut packet).await {
         hear(&tvs, &packet[..length]);
     }
 }
 
-fn hear(tvs: &[Arc<Tv>], packet: &[u8]) {
+fn hear(tvs: &[Arc<Unit>], packet: &[u8]) {
     let Some(repeats) = packet.strip_prefix(&[0xff; 6]).filter(|repeats| repeats.len() == 96) else { return };
     for tv in tvs {
         let wakes = tv.with(|model| {
@@ -54,7 +54,7 @@ fn hear(tvs: &[Arc<Tv>], packet: &[u8]) {
     }
 }
 
-pub fn answer_searches(tv: &Arc<Tv>) -> io::Result<()> {
+pub fn answer_searches(tv: &Arc<Unit>) -> io::Result<()> {
     let (host, facts, listener) = (tv.setup.stage.host, tv.setup.profile.facts(), tv.clone());
     // That AirPlay sets announce themselves so is a guess (W-MDNS).
     let announcement = ["manufacturer=LG".into(), format!("model={}", facts.model)];

@@ -14,52 +14,25 @@ mod tuner;
 
 use std::{io, sync::Arc};
 
-use parking_lot::Mutex;
 use serde_json::Value;
-use tokio::sync::{broadcast, watch};
 use tokio_tungstenite::tungstenite::Message;
-use tokio_util::sync::DropGuard;
 
 pub use model::{Field, Model, Phase};
 pub use profile::{Fault, Profile, Standby};
 
 use super::{Route, pairing::Record};
 use crate::{
-    config::{CONFIG, ClientKey, Config, Folder, Keys, PLAIN_PORT, TLS_PORT, TvId, Vars},
-    device::{
-        MacAddr, Name,
-        sim::{Stage, Tasks},
-    },
+    config::{CONFIG, ClientKey, Config, Folder, Keys, PLAIN_PORT, TLS_PORT, Vars},
+    device::sim,
 };
 
-#[derive(Clone)]
-pub struct Setup {
-    pub name: Name,
-    pub profile: Profile,
-    pub faults: Vec<Fault>,
-    /// In place of the profile's own.
-    pub standby: Option<Standby>,
-    pub stage: Stage,
-    /// Decides its UUID and MACs.
-    pub seed: [u8; 32],
-}
+pub type Setup = sim::Setup<Profile, Fault>;
+pub type Unit = sim::Unit<Model>;
+/// It starts on, and has not been paired.
+pub type SimTv = sim::Running<Model>;
 
-impl Setup {
-    pub fn new(name: Name, profile: Profile, stage: Stage) -> Self {
-        Self { seed: stage.seed(name.folded()), name, profile, faults: Vec::new(), standby: None, stage }
-    }
-}
-
-/// One running TV, which stops when this is dropped.
-pub struct SimTv {
-    tv: Arc<Tv>,
-    route: Route,
-    _running: DropGuard,
-}
-
-/// Something for every open connection.
 #[derive(Clone, Debug)]
-enum Event {
+pub enum Event {
     Push(&'static str, Value),
     Send(Message),
     /// Stop reading and writing, without closing.
@@ -68,100 +41,30 @@ enum Event {
     Cut,
 }
 
-struct Tv {
-    setup: Setup,
-    model: Mutex<Model>,
-    events: broadcast::Sender<Event>,
-    ports_open: watch::Sender<bool>,
-    is_on: watch::Sender<bool>,
-    tasks: Tasks,
-    /// The power change under way.
-    transition: Mutex<Tasks>,
-}
-
-impl Tv {
-    /// Changes the model, then tells subscribers and the narrator what changed.
-    fn with<T>(&self, change: impl FnOnce(&mut Model) -> T) -> T {
-        let mut model = self.model.lock();
-        let result = change(&mut model);
-        for uri in std::mem::take(&mut model.changed) {
-            if let Ok(payload) = replies::read(&model, uri) {
-                self.tell(Event::Push(uri, payload));
-            }
-        }
-        self.is_on.send_if_modified(|is_on| std::mem::replace(is_on, model.phase == Phase::On) != *is_on);
-        for news in model.news.drain(..) {
-            (self.setup.stage.narrator)(&format!("{}: {news}", self.setup.name));
-        }
-        result
-    }
-
-    fn tell(&self, event: Event) {
-        // With nobody connected there is nobody to tell.
-        let _ = self.events.send(event);
-    }
-}
-
-/// A TV's end of an HDMI cable.
-pub struct Control(Arc<Tv>);
-
-impl Control {
-    pub fn with<T>(&self, change: impl FnOnce(&mut Model) -> T) -> T {
-        self.0.with(change)
-    }
-
-    pub fn is_on(&self) -> watch::Receiver<bool> {
-        self.0.is_on.subscribe()
-    }
-
-    /// Unlike the power key, this is no toggle.
-    pub fn cec_power(&self, on: bool) {
-        if self.with(|model| model.phase) == if on { Phase::Off } else { Phase::On } {
-            power::toggle(&self.0);
-        }
-    }
-}
-
 impl SimTv {
-    pub fn control(&self) -> Control {
-        Control(self.tv.clone())
-    }
-
-    /// Starts a TV that is on and has not been paired.
     pub fn start(setup: Setup) -> io::Result<Self> {
-        let tasks = Tasks::default();
-        let running = tasks.0.clone().drop_guard();
-        let tv = Arc::new(Tv {
-            model: Mutex::new(Model::new(&setup)),
-            events: broadcast::channel(256).0,
-            ports_open: watch::channel(true).0,
-            is_on: watch::Sender::new(true),
-            transition: Mutex::new(tasks.subset()),
-            tasks,
-            setup,
-        });
-        let stage = &tv.setup.stage;
-        let plain = stage.reserve(PLAIN_PORT)?;
-        let mut route = Route { host: stage.host, port: plain.address.port(), tls: false, cert: None };
+        let plain = setup.stage.reserve(PLAIN_PORT)?;
+        let secure = setup.profile.facts().has_tls.then(|| setup.stage.reserve(TLS_PORT)).transpose()?;
+        let tv = Self::at(secure.as_ref().unwrap_or(&plain).address, setup);
         server::listen(&tv, plain, None)?;
-        if tv.setup.profile.facts().has_tls {
-            let (port, (acceptor, cert)) = (stage.reserve(TLS_PORT)?, server::certificate(&tv.setup)?);
-            route = Route { port: port.address.port(), tls: true, cert: Some(cert), ..route };
+        if let Some(port) = secure {
+            let (acceptor, cert) = server::certificate(&tv.setup)?;
+            tv.with(|model| model.cert = Some(cert));
             server::listen(&tv, port, Some(acceptor))?;
         }
         lan::answer_searches(&tv)?;
-        Ok(Self { tv, route, _running: running })
+        Ok(tv)
     }
 
     /// What `pair` would save for it.
     pub fn record(&self) -> Record {
-        let facts = self.tv.setup.profile.facts();
-        let (uuid, macs): (TvId, [MacAddr; 2]) = self.with(|model| (model.uuid.clone(), model.macs));
+        let facts = self.setup.profile.facts();
+        let (uuid, macs, cert) = self.with(|model| (model.uuid.clone(), model.macs, model.cert));
         Record {
-            name: self.tv.setup.name.clone(),
+            name: self.setup.name.clone(),
             aliases: Vec::new(),
             uuid,
-            route: self.route,
+            route: Route { host: self.setup.stage.host, port: self.address.port(), tls: cert.is_some(), cert },
             macs: macs.into(),
             model: Some(facts.model.into()),
             platform: Some(facts.release.into()),
@@ -179,34 +82,33 @@ impl SimTv {
         })
     }
 
-    /// Reads or changes its state, as its remote or its owner might.
-    pub fn with<T>(&self, change: impl FnOnce(&mut Model) -> T) -> T {
-        self.tv.with(change)
-    }
-
     /// The remote's power key.
     pub fn press_power(&self) {
-        power::toggle(&self.tv);
+        power::toggle(self);
     }
 
     /// Pulls the plug: it is off at once, and its ports refuse.
     pub fn unplug(&self) {
-        power::unplug(&self.tv, Event::Cut);
+        power::unplug(self, Event::Cut);
     }
 
     /// Leaves the network without a word, keeping its sockets open.
     pub fn vanish(&self) {
-        power::unplug(&self.tv, Event::Freeze);
-    }
-
-    /// Drops its connections and stays on.
-    pub fn cut_connections(&self) {
-        self.tv.tell(Event::Cut);
+        power::unplug(self, Event::Freeze);
     }
 
     /// Sends any message at all to each client.
     pub fn inject(&self, message: Message) {
-        self.tv.tell(Event::Send(message));
+        self.tell(Event::Send(message));
+    }
+}
+
+impl Unit {
+    /// Unlike the power key, this is no toggle.
+    pub fn cec_power(self: &Arc<Self>, on: bool) {
+        if self.with(|model| model.phase) == if on { Phase::Off } else { Phase::On } {
+            power::toggle(self);
+        }
     }
 }
 

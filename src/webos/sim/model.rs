@@ -1,17 +1,20 @@
 //! A simulated TV's state, and the record of what it was sent.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, sync::Arc};
 
 use serde_json::Value;
 use tokio::time::Instant;
 
 use super::{
-    Fault, Profile, Setup, Standby,
+    Event, Fault, Profile, Setup, Standby, Unit, replies,
     screen::{self, Screen},
 };
 use crate::{
-    config::TvId,
-    device::{MacAddr, sim::remember},
+    config::{CertPin, TvId},
+    device::{
+        MacAddr,
+        sim::{Behaviour, Tasks, remember},
+    },
 };
 
 pub const POWER: &str = "com.webos.service.tvpower/power/getPowerState";
@@ -45,6 +48,7 @@ pub struct Model {
     pub faults: Vec<Fault>,
     pub standby: Standby,
     pub uuid: TvId,
+    pub(super) cert: Option<CertPin>,
     /// Wired, then Wi-Fi.
     pub macs: [MacAddr; 2],
     /// The one on which it hears Wake-on-LAN.
@@ -56,6 +60,8 @@ pub struct Model {
     pub pin: Option<String>,
 
     pub phase: Phase,
+    /// The power change under way.
+    pub(super) transition: Tasks,
     pub(super) power_state: &'static str,
     pub(super) processing: Option<&'static str>,
     pub(super) booted_at: Instant,
@@ -99,8 +105,13 @@ pub(super) fn new_key() -> String {
     format!("{:032x}", fastrand::u128(..))
 }
 
-impl Model {
-    pub(super) fn new(setup: &Setup) -> Self {
+impl Behaviour for Model {
+    type Profile = Profile;
+    type Fault = Fault;
+    type Event = Event;
+    const CUT: Event = Event::Cut;
+
+    fn new(setup: &Setup) -> Self {
         let facts = setup.profile.facts();
         let id = hex::encode(setup.seed);
         let uuid = [&id[..8], &id[8..12], &id[12..16], &id[16..20], &id[20..32]].join("-");
@@ -133,14 +144,16 @@ impl Model {
         Self {
             profile: setup.profile,
             faults: setup.faults.clone(),
-            standby: setup.standby.unwrap_or(facts.standby),
+            standby: facts.standby,
             uuid: uuid.parse().expect("36 hex digits and dashes"),
+            cert: None,
             macs,
             live_mac: macs[0],
             keys: Vec::new(),
             reissued_key: None,
             pin: None,
             phase: Phase::On,
+            transition: Tasks::default(),
             power_state: "Active",
             processing: None,
             booted_at: Instant::now(),
@@ -172,6 +185,21 @@ impl Model {
         }
     }
 
+    fn is_on(&self) -> bool {
+        self.phase == Phase::On
+    }
+
+    fn settle(&mut self, unit: &Arc<Unit>) -> Vec<String> {
+        for uri in std::mem::take(&mut self.changed) {
+            if let Ok(payload) = replies::read(self, uri) {
+                unit.tell(Event::Push(uri, payload));
+            }
+        }
+        std::mem::take(&mut self.news)
+    }
+}
+
+impl Model {
     pub fn has(&self, fault: Fault) -> bool {
         self.faults.contains(&fault)
     }

@@ -8,10 +8,10 @@ use tokio_tungstenite::tungstenite::{
     protocol::{CloseFrame, frame::coding::CloseCode},
 };
 
-use super::{Event, Phase, Standby, Tv};
+use super::{Event, Phase, Standby, Unit};
 
 /// The power key, which `system/turnOff` also is. A second press on the way down turns the TV back on.
-pub fn toggle(tv: &Arc<Tv>) {
+pub fn toggle(tv: &Arc<Unit>) {
     match tv.with(|model| model.phase) {
         Phase::On => {
             tv.with(|model| {
@@ -29,7 +29,7 @@ pub fn toggle(tv: &Arc<Tv>) {
     }
 }
 
-pub fn boot(tv: &Arc<Tv>) {
+pub fn boot(tv: &Arc<Unit>) {
     tv.with(|model| {
         model.phase = Phase::Booting;
         model.news.push("waking".into());
@@ -37,25 +37,24 @@ pub fn boot(tv: &Arc<Tv>) {
     begin(tv, come_up(tv.clone()));
 }
 
-pub fn unplug(tv: &Arc<Tv>, sockets: Event) {
+pub fn unplug(tv: &Arc<Unit>, sockets: Event) {
     begin(tv, async {});
     tv.with(|model| (model.phase, model.power_state) = (Phase::Off, "Suspend"));
     tv.ports_open.send_replace(false);
     tv.tell(sockets);
 }
 
-fn begin(tv: &Tv, transition: impl Future<Output = ()> + Send + 'static) {
-    let mut current = tv.transition.lock();
-    current.0.cancel();
-    *current = tv.tasks.subset();
-    current.spawn(transition);
+fn begin(tv: &Arc<Unit>, transition: impl Future<Output = ()> + Send + 'static) {
+    let next = tv.tasks.subset();
+    tv.with(|model| std::mem::replace(&mut model.transition, next.clone())).0.cancel();
+    next.spawn(transition);
 }
 
-fn step(tv: &Tv, state: &'static str, processing: Option<&'static str>) {
+fn step(tv: &Arc<Unit>, state: &'static str, processing: Option<&'static str>) {
     tv.with(|model| model.set_power(state, processing));
 }
 
-async fn go_down(tv: Arc<Tv>) {
+async fn go_down(tv: Arc<Unit>) {
     let (stage, style) = (&tv.setup.stage, tv.with(|model| model.standby));
     stage.pause(3.0).await;
     step(&tv, "Active", Some("Request Active Standby"));
@@ -84,7 +83,7 @@ async fn go_down(tv: Arc<Tv>) {
     tv.ports_open.send_replace(matches!(style, Standby::TryLater | Standby::BadAccept));
 }
 
-async fn come_up(tv: Arc<Tv>) {
+async fn come_up(tv: Arc<Unit>) {
     let facts = tv.setup.profile.facts();
     let kept_answering = *tv.ports_open.borrow() && tv.with(|model| model.standby) == Standby::Stays;
     step(&tv, "Suspend", Some("Prepare Resume"));

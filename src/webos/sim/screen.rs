@@ -1,7 +1,7 @@
 //! A simulated TV's screen: a home row, and apps that open on a keyboard of their own with results beside it.
 
 use super::{Fault, Field, Model, model::HOME};
-use crate::device::canvas::Canvas;
+use crate::device::sim::Canvas;
 
 /// The top row is a wide space key and a wide delete key.
 const KEYS: [&str; 7] = ["___<<<", "abcdef", "ghijkl", "mnopqr", "stuvwx", "yz1234", "567890"];

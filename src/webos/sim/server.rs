@@ -24,7 +24,7 @@ use tokio_tungstenite::{
 };
 use tokio_util::either::Either;
 
-use super::{Fault, Phase, Setup, Standby, Tv, conversation, screen};
+use super::{Fault, Phase, Setup, Standby, Unit, conversation, screen};
 use crate::{config::CertPin, device::sim::Port};
 
 pub const SCREENSHOT_PATH: &str = "/resources/0000000000000000000000000000000000000001/capture.jpg";
@@ -55,16 +55,13 @@ pub fn certificate(setup: &Setup) -> io::Result<(TlsAcceptor, CertPin)> {
     Ok((Arc::new(config).into(), pin))
 }
 
-pub fn listen(tv: &Arc<Tv>, port: Port, tls: Option<TlsAcceptor>) -> io::Result<()> {
+pub fn listen(tv: &Arc<Unit>, port: Port, tls: Option<TlsAcceptor>) -> io::Result<()> {
     let base = format!("{}://{}", if tls.is_some() { "s" } else { "" }, port.address);
-    let (owner, open) = (tv.clone(), tv.ports_open.subscribe());
-    port.serve(&tv.tasks, open, move |stream| {
-        owner.tasks.spawn(accept(owner.clone(), stream, tls.clone(), base.clone()))
-    })
+    tv.listen(port, move |tv, stream| accept(tv, stream, tls.clone(), base.clone()))
 }
 
 /// `base` completes `ws` or `http` to this port's own URL.
-async fn accept(tv: Arc<Tv>, mut stream: TcpStream, tls: Option<TlsAcceptor>, base: String) -> io::Result<()> {
+async fn accept(tv: Arc<Unit>, mut stream: TcpStream, tls: Option<TlsAcceptor>, base: String) -> io::Result<()> {
     let hangs = tv.with(|model| {
         model.connections += 1;
         model.has(Fault::HungUpgrade) && model.booted_at.elapsed() < tv.setup.stage.scaled(7.0)
@@ -85,7 +82,7 @@ async fn accept(tv: Arc<Tv>, mut stream: TcpStream, tls: Option<TlsAcceptor>, ba
         .map_err(io::Error::other)
 }
 
-fn respond(tv: &Arc<Tv>, request: Request<Incoming>, base: &str) -> Response<Full<Bytes>> {
+fn respond(tv: &Arc<Unit>, request: Request<Incoming>, base: &str) -> Response<Full<Bytes>> {
     let mut response = Response::default();
     let Some(key) = request.headers().get(header::SEC_WEBSOCKET_KEY) else {
         match request.uri().path() {
@@ -109,7 +106,7 @@ fn respond(tv: &Arc<Tv>, request: Request<Incoming>, base: &str) -> Response<Ful
     response
 }
 
-async fn upgrade(tv: Arc<Tv>, request: Request<Incoming>, base: String) -> Option<()> {
+async fn upgrade(tv: Arc<Unit>, request: Request<Incoming>, base: String) -> Option<()> {
     let path = request.uri().path().to_owned();
     let has_web_origin =
         request.headers().get(header::ORIGIN).is_some_and(|origin| origin.as_bytes().starts_with(b"http"));

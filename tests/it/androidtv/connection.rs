@@ -42,7 +42,8 @@ async fn one_refusal_after_waking_is_not_believed() {
 async fn wireless_debugging_is_paired_on_the_terminal() {
     let (house, streamer) = streamer(Profile::GoogleTv, &[], false);
     assert_has(house.serve_at("androidtv").await.error("tv_status", json!({})).await, "androidtv pair");
-    let (port, code) = (streamer.pairing_port.unwrap(), streamer.with(|model| model.pairing_code.clone()));
+    let (port, code) =
+        (streamer.with(|model| model.pairing_port).unwrap(), streamer.with(|model| model.pairing_code.clone()));
     let command = format!("androidtv pair --host 127.0.0.1 --port {port} --connect-port {}", streamer.address.port());
     let wrong = format!("{:06}", (code.parse::<u32>().unwrap() + 1) % 1_000_000);
     for (typed, exit, says) in [(wrong, 1, "did not accept"), (code, 0, "aired")] {
@@ -57,7 +58,7 @@ async fn wireless_debugging_is_paired_on_the_terminal() {
 #[tokio::test]
 async fn a_changed_wireless_port_is_found_at_the_same_address_and_remembered() {
     let (mut house, stage) = (House::new([]), Stage { host: "127.0.0.88".parse().unwrap(), ..stage() });
-    let setup = Setup { name: "Box".parse().unwrap(), profile: Profile::GoogleTv, faults: Vec::new(), stage };
+    let setup = Setup::new("Box".parse().unwrap(), Profile::GoogleTv, &[], stage);
     let streamer = SimStreamer::start(setup).unwrap();
     streamer.install(&house.folder, true).unwrap();
     house.edit_config(|config| config["androidtv"]["devices"][0]["port"] = json!(1));

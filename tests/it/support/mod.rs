@@ -59,8 +59,7 @@ pub fn stage() -> Stage {
 
 /// A TV with a UUID of its own, since all tests hear each other's searches.
 pub fn tv(name: &str, profile: Profile, faults: &[Fault]) -> Setup {
-    let seed = std::array::from_fn(|_| fastrand::u8(..));
-    Setup { seed, faults: faults.to_vec(), ..Setup::new(name.parse().unwrap(), profile, stage()) }
+    Setup::new(name.parse().unwrap(), profile, faults, stage()).with_random_ids()
 }
 
 pub fn den(faults: &[Fault]) -> Setup {

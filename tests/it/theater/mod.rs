@@ -32,7 +32,7 @@ async fn room(daemon: &Client, name: &str) -> Value {
 
 /// Whether each TV, the rack's two zones and the streamer are on.
 fn powers(devices: &SimHome) -> (Vec<bool>, [bool; 2], bool) {
-    let tvs = devices.tvs.iter().map(|tv| *tv.control().is_on().borrow()).collect();
+    let tvs = devices.tvs.iter().map(|tv| *tv.is_on().borrow()).collect();
     (
         tvs,
         devices.rack.with(|model| [0, 1].map(|zone| model.zones[zone].is_on)),

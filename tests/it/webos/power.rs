@@ -1,6 +1,6 @@
 use clap::ValueEnum;
 use futures_util::future::join_all;
-use mcp_server_webos::webos::sim::{Fault, Phase, Profile, Setup, SimTv, Standby};
+use mcp_server_webos::webos::sim::{Fault, Phase, Profile, SimTv, Standby};
 use serde_json::json;
 
 use crate::support::*;
@@ -17,7 +17,8 @@ fn toggles(tv: &SimTv) -> usize {
 #[tokio::test]
 async fn off_off_and_on_work_in_every_standby_style() {
     let styles = Standby::value_variants().iter().map(async |&standby| {
-        let mut house = House::new([Setup { standby: Some(standby), ..den(&[]) }]);
+        let mut house = House::new([den(&[])]);
+        house.tv().with(|tv| tv.standby = standby);
         house.settings.webos.pong = ms(1000);
         let daemon = house.serve().await;
         let off = daemon.set_power("off").await;

@@ -11,7 +11,7 @@ use embedded_graphics::{
     text::{Alignment, Text},
 };
 
-use super::picture::Pixels;
+use crate::device::picture::Pixels;
 
 pub struct Canvas(pub Pixels);
 

@@ -1,87 +1,22 @@
-//! Plumbing for every family's simulator. It listens on loopback only.
+//! A simulated device's TCP and UDP ports, on loopback only.
 
 use std::{
-    collections::VecDeque,
     convert::Infallible,
     io,
     net::{Ipv4Addr, SocketAddrV4},
-    sync::Arc,
-    time::Duration,
 };
 
-use aws_lc_rs::digest::{SHA256, digest};
 use socket2::{Domain, Socket, Type};
 use tokio::{
     net::{TcpListener, TcpSocket, TcpStream, UdpSocket},
     sync::watch,
 };
-use tokio_util::{either::Either, sync::CancellationToken};
+use tokio_util::either::Either;
 
-use super::{LanAddr, Name, network::LOOPBACK_BROADCAST};
+use super::Tasks;
+use crate::device::{LanAddr, network::LOOPBACK_BROADCAST};
 
 const BACKLOG: u32 = 128;
-
-/// Where a simulated device lives, how fast its time runs, and who hears what it does.
-#[derive(Clone)]
-pub struct Stage {
-    pub host: LanAddr,
-    /// Whether it takes the real device's ports, rather than free ones.
-    pub real_ports: bool,
-    /// At 10, a 30 s wake takes 3 s.
-    pub speed: u32,
-    pub narrator: Arc<dyn Fn(&str) + Send + Sync>,
-}
-
-impl Default for Stage {
-    fn default() -> Self {
-        Self { host: LanAddr::LOCALHOST, real_ports: false, speed: 1, narrator: Arc::new(|_| {}) }
-    }
-}
-
-impl Stage {
-    pub fn scaled(&self, seconds: f64) -> Duration {
-        Duration::from_secs_f64(seconds) / self.speed.max(1)
-    }
-
-    pub async fn pause(&self, seconds: f64) {
-        tokio::time::sleep(self.scaled(seconds)).await;
-    }
-
-    /// Bytes that are the same each time this device is started here, for its ids.
-    pub fn seed(&self, name: &str) -> [u8; 32] {
-        let mut seed = [0; 32];
-        seed.copy_from_slice(digest(&SHA256, format!("{name} at {}", self.host).as_bytes()).as_ref());
-        seed
-    }
-
-    pub fn reserve(&self, real_port: u16) -> io::Result<Port> {
-        Port::reserve(SocketAddrV4::new(self.host.ip(), if self.real_ports { real_port } else { 0 }))
-    }
-}
-
-/// Which device to simulate, and what goes wrong with it.
-#[derive(Clone)]
-pub struct Setup<Profile, Fault> {
-    pub name: Name,
-    pub profile: Profile,
-    pub faults: Vec<Fault>,
-    pub stage: Stage,
-}
-
-/// The tasks of one simulated device, which all end when it is stopped.
-#[derive(Clone, Debug, Default)]
-pub struct Tasks(pub CancellationToken);
-
-impl Tasks {
-    pub fn spawn(&self, task: impl Future<Output: Send> + Send + 'static) {
-        tokio::spawn(self.0.clone().run_until_cancelled_owned(task));
-    }
-
-    /// Tasks that can also be stopped on their own.
-    pub fn subset(&self) -> Self {
-        Self(self.0.child_token())
-    }
-}
 
 /// A TCP port that stays ours while it is closed, refusing connections as a sleeping device does.
 pub struct Port {
@@ -90,7 +25,7 @@ pub struct Port {
 }
 
 impl Port {
-    pub fn reserve(mut address: SocketAddrV4) -> io::Result<Self> {
+    pub(super) fn reserve(mut address: SocketAddrV4) -> io::Result<Self> {
         if !address.ip().is_loopback() {
             return Err(io::Error::other("simulators listen on loopback addresses only, such as 127.0.0.2"));
         }
@@ -104,7 +39,7 @@ impl Port {
     }
 
     /// Accepts connections whenever `open` is true. If it is now, the port is listening when this returns.
-    pub fn serve(
+    pub(super) fn serve(
         self,
         tasks: &Tasks,
         open: watch::Receiver<bool>,
@@ -186,12 +121,4 @@ async fn reply(ears: UdpSocket, mouth: Option<UdpSocket>, answer: impl Fn(&[u8])
             let _ = mouth.as_ref().unwrap_or(&ears).send_to(&answer, asker).await;
         }
     }
-}
-
-/// Adds to a record of what a device was sent, which keeps the last few thousand.
-pub fn remember<T>(history: &mut VecDeque<T>, item: T) {
-    if history.len() == 4096 {
-        history.pop_front();
-    }
-    history.push_back(item);
 }

@@ -11,7 +11,7 @@ use tokio::{
 };
 use tokio_util::{either::Either, task::AbortOnDropHandle};
 
-use super::{Control, Fault, Profile, shell, wireless};
+use super::{Fault, Profile, Unit, shell, wireless};
 use crate::device::sim::remember;
 
 const VERSION: u32 = 0x0100_0001;
@@ -43,46 +43,46 @@ pub fn modulus_of(public_key: &[u8]) -> Option<Vec<u8>> {
     Some(blob.get(8..264)?.iter().rev().copied().collect())
 }
 
-pub async fn converse(control: Control, stream: TcpStream) -> Option<()> {
-    let mut cuts = control.0.cuts.subscribe();
-    control.with(|model| model.connections += 1);
+pub async fn converse(unit: Arc<Unit>, stream: TcpStream) -> Option<()> {
+    let mut cuts = unit.events();
+    unit.with(|model| model.connections += 1);
     tokio::select! {
         _ = cuts.recv() => None,
-        ended = greet(&control, stream) => ended,
+        ended = greet(&unit, stream) => ended,
     }
 }
 
-async fn greet(control: &Control, mut stream: TcpStream) -> Option<()> {
+async fn greet(unit: &Arc<Unit>, mut stream: TcpStream) -> Option<()> {
     receive(&mut stream).await.filter(|opening| opening.command == *b"CNXN")?;
-    let profile = control.0.setup.profile;
-    if control.with(|model| model.has(Fault::Silent)) {
+    let profile = unit.setup.profile;
+    if unit.with(|model| model.has(Fault::Silent)) {
         return stream.read_u8().await.ok().map(drop);
     }
     let mut stream = if profile == Profile::GoogleTv {
         stream.write_all(&packet(b"STLS", [0x0100_0000, 0], &[])).await.ok()?;
         receive(&mut stream).await.filter(|reply| reply.command == *b"STLS")?;
-        Either::Left(wireless::secure(stream, Some(control.with(|model| model.trusted.clone()))).await?)
+        Either::Left(wireless::secure(stream, Some(unit.with(|model| model.trusted.clone()))).await?)
     } else {
-        authorize(control, &mut stream).await?;
+        authorize(unit, &mut stream).await?;
         Either::Right(stream)
     };
     let (features, largest) =
         if profile == Profile::FireTv { ("", 4096) } else { ("features=shell_v2,cmd", 256 << 10) };
     let banner = format!("device::ro.product.name=simtv;ro.product.model=Sim TV;ro.product.device=sim;{features}");
     stream.write_all(&packet(b"CNXN", [VERSION, largest], banner.as_bytes())).await.ok()?;
-    serve(control, stream, largest as usize).await
+    serve(unit, stream, largest as usize).await
 }
 
-async fn authorize(control: &Control, stream: &mut TcpStream) -> Option<()> {
+async fn authorize(unit: &Arc<Unit>, stream: &mut TcpStream) -> Option<()> {
     const SHA1_PREFIX: &[u8] = b"\x30\x21\x30\x09\x06\x05\x2b\x0e\x03\x02\x1a\x05\x00\x04\x14";
     let is_groggy =
-        control.with(|model| model.faults.extract_if(.., |fault| *fault == Fault::UnauthorizedOnce).count() > 0);
+        unit.with(|model| model.faults.extract_if(.., |fault| *fault == Fault::UnauthorizedOnce).count() > 0);
     loop {
         let token: [u8; 20] = std::array::from_fn(|_| fastrand::u8(..));
         stream.write_all(&packet(b"AUTH", [1, 0], &token)).await.ok()?;
         let answer = receive(stream).await.filter(|answer| answer.command == *b"AUTH")?;
         if answer.arguments[0] == 3 {
-            return ask_owner(control, stream, modulus_of(&answer.payload)?).await;
+            return ask_owner(unit, stream, modulus_of(&answer.payload)?).await;
         }
         let opened = |modulus: &Vec<u8>| {
             BigUint::from_bytes_be(&answer.payload)
@@ -90,7 +90,7 @@ async fn authorize(control: &Control, stream: &mut TcpStream) -> Option<()> {
                 .to_bytes_be()
         };
         if !is_groggy
-            && control.with(|model| {
+            && unit.with(|model| {
                 model.trusted.iter().any(|modulus| opened(modulus).ends_with(&[SHA1_PREFIX, &token].concat()))
             })
         {
@@ -100,8 +100,8 @@ async fn authorize(control: &Control, stream: &mut TcpStream) -> Option<()> {
 }
 
 /// The device stays silent until someone accepts.
-async fn ask_owner(control: &Control, stream: &mut TcpStream, modulus: Vec<u8>) -> Option<()> {
-    let is_ignored = control.with(|model| {
+async fn ask_owner(unit: &Arc<Unit>, stream: &mut TcpStream, modulus: Vec<u8>) -> Option<()> {
+    let is_ignored = unit.with(|model| {
         model.dialogs += 1;
         model.news.push("shows the debugging dialog".into());
         model.has(Fault::Unauthorized)
@@ -109,12 +109,12 @@ async fn ask_owner(control: &Control, stream: &mut TcpStream, modulus: Vec<u8>) 
     if is_ignored {
         return stream.read_u8().await.ok().and(None);
     }
-    control.0.setup.stage.pause(1.0).await;
-    control.with(|model| model.trusted.push(modulus));
+    unit.setup.stage.pause(1.0).await;
+    unit.with(|model| model.trusted.push(modulus));
     Some(())
 }
 
-async fn serve(control: &Control, stream: impl AsyncRead + AsyncWrite, largest: usize) -> Option<()> {
+async fn serve(unit: &Arc<Unit>, stream: impl AsyncRead + AsyncWrite, largest: usize) -> Option<()> {
     let ((mut reader, mut writer), (outbox, mut queued)) =
         (tokio::io::split(stream), mpsc::unbounded_channel::<Option<Vec<u8>>>());
     let writing = async {
@@ -130,10 +130,10 @@ async fn serve(control: &Control, stream: impl AsyncRead + AsyncWrite, largest: 
             let Packet { command, arguments: [theirs, ours], payload } = receive(&mut reader).await?;
             streams.retain(|_, (_, task)| !task.is_finished());
             match &command {
-                _ if control.with(|model| model.has(Fault::Silent)) => {}
+                _ if unit.with(|model| model.has(Fault::Silent)) => {}
                 b"OPEN" => {
                     let stream = Stream {
-                        control: control.clone(),
+                        unit: unit.clone(),
                         outbox: outbox.clone(),
                         ids: [own, theirs],
                         acknowledged: Arc::default(),
@@ -164,7 +164,7 @@ async fn serve(control: &Control, stream: impl AsyncRead + AsyncWrite, largest: 
 }
 
 struct Stream {
-    control: Control,
+    unit: Arc<Unit>,
     /// `None` cuts the connection.
     outbox: mpsc::UnboundedSender<Option<Vec<u8>>>,
     ids: [u32; 2],
@@ -172,7 +172,7 @@ struct Stream {
     largest: usize,
 }
 
-struct Running(Control);
+struct Running(Arc<Unit>);
 
 impl Drop for Running {
     fn drop(&mut self) {
@@ -200,12 +200,12 @@ impl Stream {
             return self.outbox.send(Some(packet(b"CLSE", [0, self.ids[1]], &[]))).ok();
         };
         self.send(b"OKAY", &[])?;
-        let (ran, faults) = self.control.with(|model| {
+        let (ran, faults) = self.unit.with(|model| {
             model.running += 1;
             remember(&mut model.commands, script.to_owned());
             (shell::run(model, script), model.faults.clone())
         });
-        let _running = Running(self.control.clone());
+        let _running = Running(self.unit.clone());
         let frame = |id: u8, data: &[u8]| {
             if kind.contains(",v2") {
                 [&[id], &(data.len() as u32).to_le_bytes()[..], data].concat()
@@ -223,7 +223,7 @@ impl Stream {
             while self.write(&frame(1, &[b'y'; 4000])).await.is_some() {}
         }
         if ran.seconds > 0.0 {
-            self.control.0.setup.stage.pause(ran.seconds).await;
+            self.unit.setup.stage.pause(ran.seconds).await;
         }
         let output = match kind {
             "exec" => ran.stdout,

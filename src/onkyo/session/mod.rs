@@ -1,4 +1,7 @@
-//! One connection, until it ends: paced writes, the first readings, the heartbeat, and the guard over the volume.
+//! One connection, until it ends: paced writes, what is heard, and the heartbeat.
+
+mod guard;
+mod survey;
 
 use std::{collections::VecDeque, convert::Infallible, sync::Arc, time::Duration};
 
@@ -12,7 +15,7 @@ use tokio_util::bytes::BytesMut;
 
 use super::{
     actor::{Actor, Order, Purpose},
-    state::{Described, Guard, Link, State, Trouble, ZoneState},
+    state::{Described, Guard, Link, State, Trouble},
     wire::{self, Message, codes::Control},
 };
 use crate::{
@@ -20,8 +23,6 @@ use crate::{
     device::actor::{Inbox, Mail, Waiter},
 };
 
-/// Read on connecting, and pushed from then on. Never `NLT`, whose query can raise a stale popup (O-NET-IDLE).
-const EXTRAS: [&str; 8] = ["IFA", "IFV", "NST", "NMS", "NDN", "NTI", "NAT", "NAL"];
 const EVICTIONS_KEPT: usize = 8;
 
 enum End {
@@ -106,8 +107,7 @@ impl<'a> Session<'a> {
     }
 
     async fn serve(&mut self, inbox: &mut Inbox<Actor>) -> Result<Infallible, End> {
-        self.actor.state.send_modify(State::start_afresh);
-        self.await_readings(["PWR", "NRI", "MVL", "AMT", "SLI", "LMD"]);
+        self.begin_survey();
         loop {
             let has_mail = !(self.urgent.is_empty() && self.orders.is_empty() && self.reading.is_empty());
             if has_mail && self.next_write <= Instant::now() {
@@ -130,11 +130,6 @@ impl<'a> Session<'a> {
                 self.reading.push_back(code);
             }
         }
-    }
-
-    fn await_readings(&mut self, codes: impl IntoIterator<Item = &'static str> + Clone) {
-        self.unheard.extend(codes.clone());
-        self.read(codes);
     }
 
     fn on_mail(&mut self, mail: Mail<Actor>) {
@@ -227,61 +222,6 @@ impl<'a> Session<'a> {
         self.next_round = self.next_round.min(Instant::now() + self.actor.timing.echo);
     }
 
-    fn correction(&self, zone: Zone) -> Option<u8> {
-        self.state().correction(zone, &self.actor.config.borrow())
-    }
-
-    /// The one change that is sent for no call.
-    fn guard(&mut self, zone: Zone) {
-        let code = Control::Volume.code(zone);
-        if let Some(ceiling) =
-            self.correction(zone).filter(|_| !self.urgent.iter().any(|queued| queued.starts_with(code)))
-        {
-            self.urgent.push_back(format!("{code}{ceiling:02X}"));
-            self.actor.state.send_modify(|state| {
-                let zone_state = state.zone_mut(zone);
-                if zone_state.lowered.map(|(at, _)| at) < zone_state.came_on {
-                    tracing::warn!(
-                        "{}'s {} came on above its cap, and is being lowered",
-                        self.actor.config.borrow().name,
-                        zone.name()
-                    );
-                    zone_state.lowered = zone_state.get(Control::Volume).map(|raw| (Instant::now(), raw));
-                }
-            });
-        }
-    }
-
-    /// Moves the first reading on: the main zone and the description, then the other zones.
-    fn settle(&mut self, is_tired: bool) {
-        if self.is_online || self.first_heard.is_none() || !(is_tired || self.unheard.is_empty()) {
-            return;
-        }
-        if !std::mem::replace(&mut self.has_asked_zones, true) {
-            self.unheard.clear();
-            for zone in [Zone::Zone2, Zone::Zone3] {
-                if self.state().description().is_none_or(|described| described.has_zone(zone)) {
-                    self.await_readings(
-                        [Control::Power, Control::Volume, Control::Mute, Control::Input]
-                            .map(|control| control.code(zone)),
-                    );
-                }
-            }
-            self.read(EXTRAS);
-            return self.settle(false);
-        }
-        self.is_online = true;
-        self.actor.state.send_modify(|state| {
-            Zone::ALL
-                .into_iter()
-                .filter(|zone| self.unheard.contains(&Control::Power.code(*zone)))
-                .for_each(|zone| state.forget_power(zone));
-            state.link = Link::Online;
-        });
-        tracing::info!("{} is connected", self.actor.config.borrow().name);
-        self.waiters.clear();
-    }
-
     fn is_busy(&self) -> bool {
         let state = self.state();
         let is_guarded = Zone::ALL.iter().any(|zone| state.zone(*zone).guard != Guard::Off);
@@ -329,37 +269,5 @@ impl<'a> Session<'a> {
             self.read(["PWR"]);
         }
         Ok(())
-    }
-
-    fn chase_first_readings(&mut self, now: Instant) {
-        let Some(first_heard) = self.first_heard else { return self.read(self.unheard.clone()) };
-        // An absent zone says nothing at all.
-        self.settle(
-            self.reading.is_empty() && now >= self.next_write + self.actor.timing.echo / 2 + self.actor.timing.echo / 4,
-        );
-        if self.state().described == Described::Awaited && self.is_online {
-            if now > first_heard + self.timeout() * 3 && !self.state().came_on_within(self.actor.timing.warm_up) {
-                self.actor.state.send_modify(|state| state.described = Described::Never);
-            } else {
-                self.read(["NRI"]);
-            }
-        }
-    }
-
-    /// A deaf receiver drops the question or the correction, so each is sent until it is answered.
-    fn renew_guard(&mut self, zone: Zone) {
-        let ZoneState { guard, came_on, lowered, .. } = *self.state().zone(zone);
-        let was_lowered = lowered.map(|(at, _)| at) >= came_on;
-        let age = came_on.map_or(Duration::MAX, |came_on| came_on.elapsed());
-        // After a reconnect, a zone that was loud may still be.
-        let is_loud = self.correction(zone).is_some() || (guard == Guard::Unheard && was_lowered);
-        match guard {
-            Guard::Off => {}
-            _ if age > self.actor.timing.warm_up * if is_loud { 4 } else { 1 } => {
-                self.actor.state.send_modify(|state| state.zone_mut(zone).guard = Guard::Off);
-            }
-            Guard::Unheard => self.urgent.push_back(format!("{}QSTN", Control::Volume.code(zone))),
-            Guard::Heard => self.guard(zone),
-        }
     }
 }

@@ -1,0 +1,33 @@
+//! How the models differ, and what can go wrong with any of them.
+
+use clap::ValueEnum;
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Profile {
+    /// NVIDIA Shield, Android 11
+    Shield,
+    /// Google TV, Android 14, with wireless debugging only
+    GoogleTv,
+    /// Fire TV Stick, Android 5.1, without shell v2
+    FireTv,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Fault {
+    /// Nobody accepts an Android TV's dialog
+    Unauthorized,
+    /// Its next connection is refused as unauthorized, as after waking
+    UnauthorizedOnce,
+    /// It accepts connections and says nothing
+    Silent,
+    /// The link is cut in the middle of each command
+    CutMidCommand,
+    /// Its commands never stop writing
+    EndlessOutput,
+    /// Its commands never finish
+    HungCommand,
+    /// Its UI tree is near the size limit
+    HugeTree,
+    /// Its apps fail to start, with exit code 0
+    BrokenApp,
+}

@@ -1,0 +1,66 @@
+//! What all handles to one actor share, and what outlives a reload.
+
+use std::sync::atomic::AtomicBool;
+
+use tokio::{
+    sync::{Mutex, watch},
+    time::Instant,
+};
+
+use crate::{
+    config::ReceiverConfig,
+    device::{PowerLimit, Queue, Vigil, actor::Outbox},
+    onkyo::{Timing, actor::Actor, state::State},
+};
+
+pub struct Shared {
+    pub config: watch::Sender<ReceiverConfig>,
+    pub(super) timing: Timing,
+    pub(super) on_demand: bool,
+    pub(super) vigil: Vigil,
+    pub(super) outbox: Outbox<Actor>,
+    pub(super) state: watch::Receiver<State>,
+    pub queue: Queue,
+    /// One for each zone, held from a change until it is confirmed, so that each call sees its own.
+    pub(super) turns: [Mutex<PowerLimit>; 3],
+    /// Held for a whole walk, since the menu position is shared (O-MENU-SHARED).
+    pub(super) menu: Mutex<()>,
+    /// For each zone with a power-on under way, how long that may take. It outlives a call that is cancelled.
+    pub(super) coming_on: [watch::Sender<Option<Instant>>; 3],
+    /// The zones that last refused to come on.
+    pub(super) unusable: [AtomicBool; 3],
+}
+
+impl Shared {
+    pub fn new(
+        config: ReceiverConfig,
+        timing: Timing,
+        on_demand: bool,
+        vigil: Vigil,
+        outbox: Outbox<Actor>,
+        state: watch::Receiver<State>,
+    ) -> Self {
+        let config = watch::Sender::new(config);
+        Self {
+            config,
+            timing,
+            on_demand,
+            vigil,
+            outbox,
+            state,
+            queue: Queue::default(),
+            turns: Default::default(),
+            menu: Mutex::default(),
+            coming_on: Default::default(),
+            unusable: Default::default(),
+        }
+    }
+
+    /// A receiver that is idle or backing off must still be watched when something is woken.
+    pub async fn connect_for_vigils(&self) {
+        let mut beginnings = self.vigil.beginnings();
+        while beginnings.changed().await.is_ok() {
+            self.outbox.connect(None).await;
+        }
+    }
+}

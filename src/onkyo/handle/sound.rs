@@ -1,0 +1,85 @@
+//! A zone's volume and mute, under its cap, and the main zone's listening mode.
+
+use super::Receiver;
+use crate::{
+    config::Zone,
+    device::{Action, Call, Effect, Failure, VolumeChange, text},
+    onkyo::wire::codes::{Control, MODES},
+};
+
+impl Receiver {
+    pub async fn set_volume(&self, zone: Zone, change: VolumeChange, call: &Call) -> Result<Action, Failure> {
+        let _turn = self.take_turn(zone, call).await?;
+        let (place, cap) = (self.place(zone), self.config.caps[zone as usize]);
+        self.await_description().await;
+        if !self.state().description().is_none_or(|described| described.has_volume(zone)) {
+            return Err(Failure(format!(
+                "{place} has no volume control; its level is set on the amplifier that it feeds."
+            )));
+        }
+        if matches!(change, VolumeChange::By(_)) && self.state().zone(zone).get(Control::Volume).is_none() {
+            self.query(Control::Volume.code(zone), call).await?;
+        }
+        let (scale, current) = {
+            let state = self.state();
+            (state.scale(zone, &self.config), state.zone(zone).get(Control::Volume))
+        };
+        scale.doubt.into_iter().for_each(|doubt| call.warn(format!("For {place}, {doubt}.")));
+        let current = current.map(|raw| scale.level(raw));
+        let Some(level) = change.in_units_of(scale.unit()).target(current, cap, &place, call)? else {
+            return Ok(Action::unchanged(format!("{place}'s volume stays where it is")));
+        };
+        let raw = scale.raw(level, cap);
+        let Some(now) =
+            self.change_control(zone, Control::Volume, raw, &format!("a volume for {}", zone.name()), call).await?
+        else {
+            return Ok(Action::unchanged(format!("{place}'s volume is already {:.1}", scale.level(raw))));
+        };
+        if now != raw {
+            call.warn(format!("{place} was asked for {:.1} and settled on another level.", scale.level(raw)));
+        }
+        Ok(call.done(format!("{place}'s volume is now {:.1}", scale.level(now))))
+    }
+
+    pub async fn set_mute(&self, zone: Zone, muted: bool, call: &Call) -> Result<Action, Failure> {
+        let cap = self.config.caps[zone as usize];
+        drop(self.admit_to(zone, Effect::Everyday, call).await?);
+        // Unmuting must not be a way to a level above the cap.
+        let status = self.zone_status(zone);
+        if let Some(level) = status.volume.filter(|level| !muted && status.muted == Some(true) && *level > cap) {
+            self.set_volume(zone, VolumeChange::To(cap), call).await?;
+            call.warn(format!(
+                "{} was muted at {level}, above its cap, so the volume goes to {cap} first.",
+                self.place(zone)
+            ));
+        }
+        let _turn = self.take_turn(zone, call).await?;
+        let (place, word) = (self.place(zone), if muted { "muted" } else { "unmuted" });
+        match self.change_control(zone, Control::Mute, muted.into(), &format!("mute for {}", zone.name()), call).await?
+        {
+            None => Ok(Action::unchanged(format!("{place} is already {word}"))),
+            Some(now) if (now == 1) == muted => Ok(call.done(format!("{place} is {word}"))),
+            Some(_) => Err(Failure(format!("{place} would not be {word}. Check its status."))),
+        }
+    }
+
+    pub async fn set_listening_mode(&self, wanted: &str, call: &Call) -> Result<Action, Failure> {
+        let unknown = || {
+            Failure(format!(
+                "{} is not a listening mode. Choose from: {}.",
+                text::quote(wanted),
+                text::list(MODES.names())
+            ))
+        };
+        let (receiver, code) = (self.name(), MODES.code(wanted).ok_or_else(unknown)?);
+        let _turn = self.take_turn(Zone::Main, call).await?;
+        let name = MODES.show("LMD", code);
+        let Some(now) = self.change("LMD", code, |state| state.mode, &format!("the mode {name}"), call).await? else {
+            return Ok(Action::unchanged(format!("{receiver}'s listening mode is already {name}")));
+        };
+        if now != code {
+            call.warn(format!("{receiver} was asked for {name} and chose another mode for this signal."));
+        }
+        Ok(call.done(format!("{receiver}'s listening mode is now {}", MODES.show("LMD", now))))
+    }
+}
