@@ -1,10 +1,6 @@
 //! `call`: one tool, through the same MCP layer that clients use.
 
-use std::{
-    io::Write,
-    sync::{Arc, OnceLock},
-    time::Duration,
-};
+use std::{io::Write, sync::OnceLock, time::Duration};
 
 use anyhow::bail;
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -12,17 +8,11 @@ use indicatif::ProgressBar;
 use rmcp::{
     ClientHandler, RoleClient, ServiceError, ServiceExt,
     model::{CallToolRequestParams, CallToolResult, JsonObject, ProgressNotificationParam, Tool},
-    service::{NotificationContext, RunningService},
+    service::NotificationContext,
 };
-use tokio_util::either::Either;
 
-use super::{Context, terminal};
-use crate::{
-    config::ConfigError,
-    device::text,
-    home::{Home, Settings, ToolsetName, relay},
-    mcp::Identity,
-};
+use super::{Context, remote::Remote, terminal};
+use crate::{config::ConfigError, device::text, home::ToolsetName};
 
 #[derive(clap::Args)]
 #[command(
@@ -50,15 +40,16 @@ impl ClientHandler for ShowsProgress {
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
     let arguments = parse_arguments(&args.arguments)?;
-    let mut connector = Connector { settings: context.settings(args.dry_run)?, own: None };
+    let mut remote = Remote::new(context.settings(args.dry_run)?);
     if args.tool == "tools" {
         for toolset in ToolsetName::ALL {
-            let client = connector.connect(toolset).await?;
+            let client = ShowsProgress::default().serve(remote.mcp(toolset).await?).await?;
             client.list_all_tools().await?.iter().for_each(|tool| terminal::say(&describe(tool)));
         }
         return Ok(());
     }
-    let client = connector.connect(ToolsetName::of_tool(&args.tool).unwrap_or_default()).await?;
+    let stream = remote.mcp(ToolsetName::of_tool(&args.tool).unwrap_or_default()).await?;
+    let client = ShowsProgress::default().serve(stream).await?;
     let result = client.call_tool(CallToolRequestParams::new(args.tool).with_arguments(arguments)).await;
     client.service().0.get().inspect(|spinner| spinner.finish_and_clear());
     let printed = match result {
@@ -66,11 +57,11 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<()> {
         Err(ServiceError::McpError(error)) => bail!(ConfigError(format!("{}; `call tools` lists them", error.message))),
         Err(error) => Err(error.into()),
     };
-    if let Some(home) = connector.own.filter(|home| home.has_duties()) {
+    if remote.has_duties() {
         let _waiting = terminal::spinner(
             "With no daemon, staying to finish the crawl or to watch the receivers' volume for a minute",
         );
-        while home.has_duties() {
+        while remote.has_duties() {
             tokio::time::sleep(Duration::from_millis(100)).await;
         }
     }
@@ -88,30 +79,6 @@ fn parse_arguments(pairs: &[String]) -> Result<JsonObject, ConfigError> {
         }
     }
     Ok(arguments)
-}
-
-/// Makes clients of the running daemon or, with none, of a home started in this process.
-struct Connector {
-    settings: Settings,
-    own: Option<Arc<Home>>,
-}
-
-impl Connector {
-    async fn connect(&mut self, toolset: ToolsetName) -> anyhow::Result<RunningService<RoleClient, ShowsProgress>> {
-        let stream = match relay::connect(&self.settings, toolset).await? {
-            Some(relay) => Either::Left(relay),
-            None => {
-                let home = self.own.take().map_or_else(|| Home::start(self.settings.clone()).map(Arc::new), Ok)?;
-                let (ours, theirs) = tokio::io::duplex(64 << 10);
-                tokio::spawn(relay::serve_stream(
-                    self.own.insert(home).endpoint(toolset, Identity::Local, false),
-                    tokio::io::split(theirs),
-                ));
-                Either::Right(ours)
-            }
-        };
-        Ok(ShowsProgress::default().serve(tokio::io::split(stream)).await?)
-    }
 }
 
 fn describe(tool: &Tool) -> String {

@@ -2,8 +2,19 @@
 
 use anyhow::anyhow;
 use serde::de::DeserializeOwned;
+use tokio::io::{DuplexStream, ReadHalf, WriteHalf, duplex, split};
+use tokio_util::either::Either;
 
-use crate::home::{Home, Inquiry, Settings, relay};
+use crate::{
+    config::ConfigError,
+    home::{
+        Home, Inquiry, Settings, ToolsetName,
+        relay::{self, Relay},
+    },
+    mcp::{Identity, serve_stream},
+};
+
+type Stream = Either<Relay, DuplexStream>;
 
 pub struct Remote {
     settings: Settings,
@@ -25,10 +36,26 @@ impl Remote {
         if let Some(answer) = self.ask_daemon(&inquiry).await? {
             return Ok(answer);
         }
-        let home = match self.own.take() {
-            Some(home) => home,
-            None => Home::start(self.settings.clone())?,
-        };
-        Ok(serde_json::from_value(self.own.insert(home).answer(inquiry).await?)?)
+        Ok(serde_json::from_value(self.own()?.answer(inquiry).await?)?)
+    }
+
+    /// The two halves of a stream that carries MCP.
+    pub async fn mcp(&mut self, toolset: ToolsetName) -> Result<(ReadHalf<Stream>, WriteHalf<Stream>), ConfigError> {
+        if let Some(relay) = relay::connect(&self.settings, toolset).await? {
+            return Ok(split(Either::Left(relay)));
+        }
+        let (ours, theirs) = duplex(64 << 10);
+        tokio::spawn(serve_stream(self.own()?.endpoint(toolset, Identity::Local, false), split(theirs)));
+        Ok(split(Either::Right(ours)))
+    }
+
+    /// Whether a home started here has work that leaving would drop.
+    pub fn has_duties(&self) -> bool {
+        self.own.as_ref().is_some_and(Home::has_duties)
+    }
+
+    fn own(&mut self) -> Result<&Home, ConfigError> {
+        let home = self.own.take().map_or_else(|| Home::start(self.settings.clone()), Ok)?;
+        Ok(self.own.insert(home))
     }
 }

@@ -16,7 +16,7 @@ use crate::{
         relay::{self, Claim, ClaimError, Relay},
     },
     http,
-    mcp::Identity,
+    mcp::{Identity, serve_stream},
     theater,
 };
 
@@ -137,7 +137,7 @@ async fn stdio(settings: Settings, toolset: ToolsetName) -> anyhow::Result<()> {
         return pipe_to(relay).await;
     }
     let home = Home::start(settings)?;
-    relay::serve_stream(home.endpoint(toolset, Identity::Local, false), rmcp::transport::io::stdio_pipes()).await;
+    serve_stream(home.endpoint(toolset, Identity::Local, false), rmcp::transport::io::stdio_pipes()).await;
     Ok(())
 }
 

@@ -8,7 +8,7 @@ use std::{
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::device::off_thread;
+use crate::device::{off_thread, text::shell_quoted};
 
 /// A line of a command's result. Unlike `println!`, it does not panic when the reader has gone.
 pub fn say(line: &str) {
@@ -51,10 +51,10 @@ pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
 }
 
 /// `word` as a shell needs it.
-pub fn shell_word(word: &str) -> String {
+fn shell_word(word: &str) -> String {
     match word.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c)) {
         true => word.to_owned(),
-        false => format!("'{}'", word.replace('\'', r"'\''")),
+        false => shell_quoted(word),
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::{
     fmt,
-    net::SocketAddrV4,
     path::{Path, PathBuf},
     str::FromStr,
     time::Duration,
@@ -15,7 +14,10 @@ use super::{
     entries::{Label, Place},
     fields::{Fields, parse_text},
 };
-use crate::device::{Family, LanAddr, Name, Roster, text::quote};
+use crate::device::{
+    Family, LanAddr, Name, Roster, fold,
+    text::{list, quote},
+};
 
 pub const ADB_PORT: u16 = 5555;
 
@@ -87,14 +89,7 @@ impl AndroidConfig {
         let timeout = Duration::from_secs_f64(vars.decimal("SMART_TV_ADB_TIMEOUT", 0.1..=30.0)?.unwrap_or(10.0));
         let mut fields = Fields::new(section.unwrap_or(&nothing));
         let mut listed = fields.entries("devices").to_vec();
-        if let Some(target) = vars.text("SMART_TV_ADB_TARGET")? {
-            let address = target.parse().ok().or_else(|| Some(SocketAddrV4::new(target.parse().ok()?, ADB_PORT)));
-            let address = address.ok_or_else(|| {
-                ConfigError(format!(
-                    "SMART_TV_ADB_TARGET is {}, not an IPv4 address with an optional :port",
-                    quote(target)
-                ))
-            })?;
+        if let Some(address) = vars.address("SMART_TV_ADB_TARGET", ADB_PORT)? {
             let (host, port) = (address.ip().to_string(), address.port());
             if !listed.iter().any(|entry| {
                 entry["host"] == host && entry["port"].as_u64().unwrap_or(ADB_PORT.into()) == u64::from(port)
@@ -133,12 +128,12 @@ impl AndroidConfig {
 
     /// A name from `apps`, or a package name.
     pub fn package(&self, wanted: &str) -> Result<Package, String> {
-        let named = self.apps.iter().find(|(name, _)| name.folded() == crate::device::fold(wanted));
+        let named = self.apps.iter().find(|(name, _)| name.folded() == fold(wanted));
         named.map_or_else(|| wanted.trim().parse(), |(_, package)| Ok(package.clone())).map_err(|problem| {
             match self.apps.as_slice() {
                 [] => problem,
                 apps => {
-                    format!("{problem}, or one of {}", crate::device::text::list(apps.iter().map(|(name, _)| name)))
+                    format!("{problem}, or one of {}", list(apps.iter().map(|(name, _)| name)))
                 }
             }
         })

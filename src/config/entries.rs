@@ -8,7 +8,7 @@ use super::{
     ConfigError, Object,
     fields::{Fields, as_object},
 };
-use crate::device::{Entry, Family, LanAddr, Name, Roster, fold};
+use crate::device::{Entry, Family, LanAddr, Name, Roster, fold, is_all};
 
 pub const MOST_DEVICES: usize = 256;
 
@@ -47,7 +47,7 @@ impl Place<'_> {
             let (Label { name, aliases, host }, device) =
                 read(&mut fields, Name::of_position(self.list, index), &earlier);
             for (key, name) in [("name", &name)].into_iter().chain(aliases.iter().map(|alias| ("aliases", alias))) {
-                if name.folded() == "all" {
+                if is_all(name.as_str()) {
                     fields
                         .complain(key, format!("\"all\" means every {}, so none can be called that", self.family.noun));
                 } else if let Some(other) = entries.iter().find(|other| other.names().any(|taken| taken == name)) {

@@ -3,6 +3,7 @@
 use std::{
     collections::HashMap,
     ffi::OsString,
+    net::SocketAddrV4,
     ops::RangeInclusive,
     path::{Path, PathBuf},
 };
@@ -64,6 +65,17 @@ impl Vars {
                 .map_err(|problem| ConfigError(format!("{name} is {}, and {problem}", quote(text))))
         };
         self.text(name)?.map(number).transpose()
+    }
+
+    /// An IPv4 address, with `usual_port` unless it gives one.
+    pub(super) fn address(&self, name: &str, usual_port: u16) -> Result<Option<SocketAddrV4>, ConfigError> {
+        let address = |text: &str| {
+            let parsed = text.parse().or_else(|_| text.parse().map(|ip| SocketAddrV4::new(ip, usual_port)));
+            parsed.map_err(|_| {
+                ConfigError(format!("{name} is {}, not an IPv4 address with an optional :port", quote(text)))
+            })
+        };
+        self.text(name)?.map(address).transpose()
     }
 
     pub fn switch(&self, name: &str) -> Result<bool, ConfigError> {

@@ -63,6 +63,11 @@ impl fmt::Display for Name {
     }
 }
 
+/// Whether a caller means every device or room, which is why none may be called that.
+pub fn is_all(wanted: &str) -> bool {
+    fold(wanted) == "all"
+}
+
 /// Drops case, spaces and punctuation, in any script.
 pub fn fold(name: &str) -> String {
     let is_emoji_selector = |c: char| ('\u{fe00}'..='\u{fe0f}').contains(&c);

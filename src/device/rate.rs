@@ -1,11 +1,8 @@
-//! How much one device may be asked to do.
+//! How often one device may be turned on.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
-use tokio::{
-    sync::{OwnedSemaphorePermit, Semaphore},
-    time::Instant,
-};
+use tokio::time::Instant;
 
 use super::{Failure, Name};
 
@@ -37,31 +34,6 @@ impl PowerLimit {
 
     pub fn spend(&mut self, now: Instant) {
         self.refilled = Some(now + (self.debt(now) + Self::REFILL).min(Self::REFILL * Self::BURST));
-    }
-}
-
-/// The commands waiting on one device.
-#[derive(Clone, Debug)]
-pub struct Queue(Arc<Semaphore>);
-
-impl Queue {
-    pub const LENGTH: usize = 64;
-
-    /// A place in the queue, held until the command ends.
-    pub fn join(&self, device: &Name) -> Result<OwnedSemaphorePermit, Failure> {
-        self.0.clone().try_acquire_owned().map_err(|_| {
-            Failure(format!("{device} is busy: {} commands are already waiting. Try again shortly.", Self::LENGTH))
-        })
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.available_permits() == Self::LENGTH
-    }
-}
-
-impl Default for Queue {
-    fn default() -> Self {
-        Self(Arc::new(Semaphore::new(Self::LENGTH)))
     }
 }
 

@@ -1,7 +1,7 @@
 //! The configured devices of one family, and how a call picks one.
 
 use super::{
-    Failure, LanAddr, Name, fold,
+    Failure, LanAddr, Name, fold, is_all,
     text::{list, quote},
 };
 
@@ -113,7 +113,7 @@ impl<T> Roster<T> {
     /// The named entry, or all of them.
     pub fn one_or_all(&self, wanted: Option<&str>) -> Result<&[Entry<T>], Failure> {
         match wanted {
-            Some(wanted) if fold(wanted) != "all" => self.find(Some(wanted)).map(std::slice::from_ref),
+            Some(wanted) if !is_all(wanted) => self.find(Some(wanted)).map(std::slice::from_ref),
             _ => Ok(&self.entries),
         }
     }

@@ -26,6 +26,16 @@ pub fn clean(text: &str, longest: usize) -> String {
     text.trim().chars().filter(is_visible).take(longest).collect()
 }
 
+/// With one space for each run of spaces and line ends.
+pub fn squeezed(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// One word to a POSIX shell, whatever it holds.
+pub fn shell_quoted(word: &str) -> String {
+    format!("'{}'", word.replace('\'', r"'\''"))
+}
+
 /// A caller's own words, fit to repeat in an error.
 pub fn quote(text: &str) -> String {
     format!("\"{}\"", clean(text, LABEL))

@@ -4,8 +4,10 @@ mod arguments;
 mod endpoint;
 mod schema;
 mod shapes;
+mod stream;
 mod toolset;
 
 pub use endpoint::{Endpoint, Identity};
 pub use shapes::{Acted, Nothing, Switch, WithView};
+pub use stream::serve_stream;
 pub use toolset::{Given, Kind, Prompt, Reply, Spec, Toolset, ToolsetBuilder};

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Reply;
-use crate::device::{Action, Call, Failure, Outcome, picture::View};
+use crate::device::{Action, Call, Failure, Outcome, view::View};
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

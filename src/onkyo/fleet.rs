@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     config::{OnkyoConfig, ReceiverConfig},
-    device::{Call, Crew, Effect, Entry, Failure, Name, Roster, Vigil, actor, persevere},
+    device::{Call, Crew, Effect, Entry, Failure, Name, Roster, Vigil, actor, is_all, persevere},
 };
 
 #[derive(Clone)]
@@ -122,7 +122,7 @@ impl Receivers {
     }
 
     pub async fn one_or_all(&self, wanted: Option<&str>, call: &Call) -> Result<Vec<Entry<Receiver>>, Failure> {
-        match wanted.filter(|wanted| crate::device::fold(wanted) != "all") {
+        match wanted.filter(|wanted| !is_all(wanted)) {
             Some(wanted) => Ok(vec![self.find(Some(wanted), call).await?]),
             None if self.roster.entries.is_empty() => Ok(self.known(call).await?.entries),
             None => Ok(self.roster.entries.clone()),

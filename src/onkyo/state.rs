@@ -13,7 +13,7 @@ use crate::{
     config::{ReceiverConfig, Zone},
     device::{
         Name,
-        text::{LABEL, clean},
+        text::{LABEL, clean, squeezed},
     },
 };
 
@@ -232,9 +232,6 @@ impl ZoneState {
 /// The incoming side of `IFA` or `IFV` (O-SIGNAL-FORMAT).
 fn format(fields: &str, wanted: &[usize]) -> Option<String> {
     let parts = fields.split(',').enumerate().filter(|(index, _)| wanted.contains(index));
-    let parts: Vec<_> = parts
-        .map(|(_, part)| part.split_whitespace().collect::<Vec<_>>().join(" "))
-        .filter(|part| !part.is_empty())
-        .collect();
+    let parts: Vec<_> = parts.map(|(_, part)| squeezed(part)).filter(|part| !part.is_empty()).collect();
     Some(clean(&parts.join(", "), LABEL)).filter(|text| !text.is_empty())
 }

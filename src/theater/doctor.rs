@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::{
-    plan::{Step, TvStep},
-    wiring::{Room, Theater},
+    Theater,
+    step::{Step, TvStep},
+    wiring::Room,
 };
 use crate::device::{Call, Diagnosis};
 

@@ -1,93 +1,22 @@
 //! Carrying out a plan. One device's failure ends only that device's steps.
 
 use futures_util::future::join_all;
-use schemars::JsonSchema;
-use serde::Serialize;
 
 use super::{
-    plan::{Plan, Playback, Sound, Step, StreamerStep, TvStep, ZoneStep},
+    Theater,
+    ledger::{Ledger, Target},
+    plan,
     sight::{Active, Owner},
-    wiring::{Room, Theater},
+    step::{Plan, Playback, Sound, Step, StreamerStep, TvStep, ZoneStep},
+    wiring::Room,
 };
 use crate::{
     androidtv::wire::Key,
     config::Zone,
-    device::{Action, Call, Failure, Name, Outcome, VolumeChange, text},
+    device::{Action, Call, Failure, Name, Outcome, VolumeChange, is_all, text},
     onkyo::{PlaybackAction, Receiver},
     webos::{MediaAction, Tv},
 };
-
-/// What one device did.
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct DeviceReport {
-    pub device: String,
-    pub kind: &'static str,
-    pub outcome: Outcome,
-    pub detail: String,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Target {
-    pub kind: &'static str,
-    pub name: String,
-}
-
-impl Target {
-    pub fn tv(name: &Name) -> Self {
-        Self { kind: "tv", name: name.to_string() }
-    }
-
-    pub fn streamer(name: &Name) -> Self {
-        Self { kind: "streamer", name: name.to_string() }
-    }
-
-    fn zone(name: &Name, zone: Zone) -> Self {
-        Self {
-            kind: "receiver",
-            name: if zone == Zone::Main { name.to_string() } else { format!("{name} {}", zone.name()) },
-        }
-    }
-
-    fn room(room: Option<&Room>) -> Self {
-        Self { kind: "room", name: room.map_or("all".into(), |room| room.name.to_string()) }
-    }
-}
-
-/// What each device's steps came to, in the order that the devices were first used.
-#[derive(Default)]
-pub struct Ledger(Vec<(Target, Vec<Result<Action, Failure>>)>);
-
-impl Ledger {
-    pub fn add(&mut self, target: Target, result: Result<Action, Failure>) {
-        match self.0.iter_mut().find(|(known, _)| *known == target) {
-            Some((_, results)) => results.push(result),
-            None => self.0.push((target, vec![result])),
-        }
-    }
-
-    fn has_failed(&self, target: &Target) -> bool {
-        self.0.iter().any(|(known, results)| known == target && results.iter().any(Result::is_err))
-    }
-
-    /// A failure anywhere fails the whole, still saying what each device did.
-    pub fn close(self) -> Result<(Action, Vec<DeviceReport>), Failure> {
-        let (targets, results): (Vec<_>, Vec<_>) =
-            self.0.into_iter().map(|(target, results)| (target, Action::of_all(results))).unzip();
-        let whole = Action::of_all(results.clone())?;
-        let reports = targets.into_iter().zip(results.into_iter().flatten());
-        Ok((
-            whole,
-            reports
-                .map(|(Target { kind, name }, Action { outcome, detail })| DeviceReport {
-                    device: name,
-                    kind,
-                    outcome,
-                    detail,
-                })
-                .collect(),
-        ))
-    }
-}
 
 impl Theater {
     fn target(&self, step: &Step, room: Option<&Room>) -> Target {
@@ -117,6 +46,21 @@ impl Theater {
             return Err(Failure(format!("{} has no device that this can be done to.", Target::room(room).name)));
         }
         Ok(())
+    }
+
+    /// For the tool and for a timer alike.
+    pub(super) async fn turn_off(&self, wanted: Option<&str>, call: &Call) -> Result<(Name, Ledger), Failure> {
+        if wanted.is_some_and(is_all) {
+            let plan = plan::everything_off(
+                self.tvs.roster.entries.len(),
+                self.receivers.roster.entries.len(),
+                self.streamers.roster.entries.len(),
+            );
+            return Ok((Name::fixed("all"), self.run(plan, None, call).await?));
+        }
+        let room = self.pick(wanted).await?;
+        let plan = room.turn_off(self.rooms.entries.iter().filter_map(|entry| entry.device.as_deref().ok()));
+        Ok((room.name.clone(), self.run(plan, Some(&room), call).await?))
     }
 
     pub(super) async fn run(&self, mut plan: Plan, room: Option<&Room>, call: &Call) -> Result<Ledger, Failure> {

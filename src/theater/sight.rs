@@ -2,7 +2,10 @@
 
 use futures_util::future::OptionFuture;
 
-use super::wiring::{Room, Source, Theater};
+use super::{
+    Theater,
+    wiring::{Room, Source},
+};
 use crate::{
     device::{Call, Failure},
     onkyo::{Receiver, ZoneStatus},

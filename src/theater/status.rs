@@ -7,8 +7,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{
+    Theater,
     sight::{Active, Owner, Sight},
-    wiring::{Room, Theater},
+    wiring::Room,
 };
 use crate::{
     androidtv::wire::Wakefulness,

@@ -12,7 +12,7 @@ use tokio::{
 use super::Theater;
 use crate::{
     config::{Learned, Timer},
-    device::{Action, Call, Effect, Failure, Name, fold, text},
+    device::{Action, Call, Effect, Failure, Name, fold, is_all, text},
 };
 
 /// Later than this, someone may have turned the room on again.
@@ -46,11 +46,11 @@ impl Timers {
         let timer = Timer { room: room.to_string(), due: Timestamp::now() + self.minute * minutes };
         let detail = format!(
             "{} turns off in {}, at {:.0}",
-            if room.folded() == "all" { "Everything" } else { room.as_str() },
+            if is_all(room.as_str()) { "Everything" } else { room.as_str() },
             text::count(minutes as usize, "minute"),
             timer.due
         );
-        let overlaps = |other: &Timer| (other.room == "all") != (timer.room == "all") && other.due < timer.due;
+        let overlaps = |other: &Timer| is_all(&other.room) != is_all(&timer.room) && other.due < timer.due;
         for earlier in self.learned.timers().into_iter().filter(overlaps) {
             call.warn(format!("The timer for {} still stands, and comes first, at {:.0}.", earlier.room, earlier.due));
         }
@@ -70,8 +70,8 @@ impl Timers {
     pub(super) async fn cancel(&self, room: &Name, call: &Call) -> Result<Action, Failure> {
         call.allow(Effect::Everyday, room)?;
         let (folded, timers) = (room.folded().to_owned(), self.learned.timers());
-        let is_meant = move |timer: &Timer| folded == "all" || fold(&timer.room) == folded;
-        if timers.iter().any(|timer| !is_meant(timer) && timer.room == "all") {
+        let is_meant = move |timer: &Timer| is_all(&folded) || fold(&timer.room) == folded;
+        if timers.iter().any(|timer| !is_meant(timer) && is_all(&timer.room)) {
             call.warn("The timer for the whole home still stands; cancel it with room=\"all\".".into());
         }
         let count = timers.iter().filter(|timer| is_meant(timer)).count();
@@ -94,7 +94,7 @@ impl Timers {
             .learned
             .timers()
             .into_iter()
-            .filter(|timer| timer.room == "all" || fold(&timer.room) == room.folded())
+            .filter(|timer| is_all(&timer.room) || fold(&timer.room) == room.folded())
             .map(|timer| timer.due)
             .min()?;
         Some((

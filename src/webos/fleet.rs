@@ -2,17 +2,19 @@
 
 use std::sync::Arc;
 
+use futures_util::future::join_all;
 use tokio::sync::{Mutex, watch};
 
 use super::{
     Timing,
     actor::{Actor, Binding, Identity},
+    apps::is_spelling,
     handle::{Shared, Tv},
     state::State,
 };
 use crate::{
     config::{AllowedApp, Config, Folder, Learned, Notes},
-    device::{Crew, LanAddr, Queue, Roster, Vigil, actor, persevere},
+    device::{Action, Call, Crew, Failure, LanAddr, Queue, Roster, Vigil, actor, fold, persevere, text},
     microphone::Microphone,
 };
 
@@ -20,8 +22,27 @@ use crate::{
 pub struct Tvs {
     pub roster: Roster<Tv>,
     pub apps: Arc<[AllowedApp]>,
-    pub notes: Notes,
+    notes: Notes,
     pub microphone: Option<Microphone>,
+}
+
+impl Tvs {
+    pub(super) async fn turn_all_off(&self, call: &Call) -> Result<Action, Failure> {
+        let each = self.roster.entries.iter().map(|entry| async { entry.usable()?.turn_off(call).await });
+        Action::of_all(join_all(each).await)
+    }
+
+    /// Only for an app on the allow-list.
+    pub(super) async fn save_notes(&self, wanted: &str, notes: &str, call: &Call) -> Result<Action, Failure> {
+        let by_name = self.apps.iter().find(|app| is_spelling(app.name.as_str(), &fold(wanted)));
+        let app = by_name.or_else(|| self.apps.iter().find(|app| app.ids.iter().any(|id| id == wanted))).ok_or_else(
+            || {
+                let allowed = text::list(self.apps.iter().map(|app| &app.name));
+                Failure(format!("`app`: {} is not on the allow-list. Choose from: {allowed}.", text::quote(wanted)))
+            },
+        )?;
+        self.notes.save(&app.name, notes, call).await
+    }
 }
 
 pub struct Fleet {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::device::{actor::Pace, picture::Settling};
+use crate::device::{actor::Pace, view::Settling};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Timing {

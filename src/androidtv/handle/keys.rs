@@ -5,12 +5,7 @@ use tokio::time::sleep;
 use super::Streamer;
 use crate::{
     androidtv::wire::{Key, Session, commands},
-    device::{
-        Action, Call, Effect, Failure,
-        keys::{Keyboard, parse_sequence},
-        picture::View,
-        text,
-    },
+    device::{Action, Call, Effect, Failure, keyboard::Keyboard, keys::parse_sequence, text, view::View},
 };
 
 impl Streamer {

@@ -11,15 +11,13 @@ mod status;
 
 use std::sync::Arc;
 
-use tokio::sync::OwnedSemaphorePermit;
-
 pub use shared::Shared;
 pub use status::Glance;
 
 use super::Timing;
 use crate::{
     config::{AndroidConfig, Notes, StreamerConfig},
-    device::{Call, Effect, Failure, Name, Vigil},
+    device::{Call, Effect, Failure, Name, Place, Vigil},
 };
 
 #[derive(Clone)]
@@ -41,13 +39,12 @@ impl Streamer {
     }
 
     /// The start of what read-only mode leaves: the caller's tier, then a place in the queue.
-    fn admit_reading(&self, effect: Effect, call: &Call) -> Result<OwnedSemaphorePermit, Failure> {
-        call.allow(effect, self.name())?;
-        self.shared.queue.join(self.name())
+    fn admit_reading(&self, effect: Effect, call: &Call) -> Result<Place, Failure> {
+        self.shared.queue.admit(effect, self.name(), call)
     }
 
     /// The start of everything else.
-    fn admit(&self, effect: Effect, call: &Call) -> Result<OwnedSemaphorePermit, Failure> {
+    fn admit(&self, effect: Effect, call: &Call) -> Result<Place, Failure> {
         let place = self.admit_reading(effect, call)?;
         self.require_writable().map(|()| place)
     }

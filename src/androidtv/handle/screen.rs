@@ -9,8 +9,9 @@ use crate::{
     },
     device::{
         Call, Effect, Failure, off_thread,
-        picture::{Picture, Pixels, View},
+        picture::{Picture, Pixels},
         text::{self, LABEL},
+        view::View,
     },
 };
 

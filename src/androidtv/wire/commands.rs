@@ -1,7 +1,10 @@
 //! Every command that is ever sent to a device's shell. A command goes as one string, so quoting is ours (A-SHELL).
 
 use super::Activity;
-use crate::{config::Package, device::keys::Step};
+use crate::{
+    config::Package,
+    device::{keyboard::Step, text::shell_quoted},
+};
 
 /// Five lines: maker, model, device, release and clock.
 pub const IDENTITY: &str = "getprop ro.product.manufacturer; getprop ro.product.model; getprop ro.product.device; \
@@ -67,10 +70,6 @@ impl Key {
     }
 }
 
-fn quoted(word: &str) -> String {
-    format!("'{}'", word.replace('\'', r"'\''"))
-}
-
 /// One command for all, since starting `input` costs 0.7 s however many keys it has.
 pub fn press(keys: &[Key]) -> String {
     format!("input keyevent{}", keys.iter().map(|Key(code)| format!(" {code}")).collect::<String>())
@@ -86,7 +85,7 @@ pub fn type_text(text: &str) -> Option<String> {
     Some(
         calls
             .lines()
-            .map(|part| format!("input text {}", quoted(&part.replace(' ', "%s"))))
+            .map(|part| format!("input text {}", shell_quoted(&part.replace(' ', "%s"))))
             .collect::<Vec<_>>()
             .join(" && "),
     )
@@ -101,7 +100,7 @@ pub fn resolve(package: &Package) -> String {
 }
 
 pub fn start(activity: &Activity) -> String {
-    format!("am start -W -n {}", quoted(&format!("{}/{}", activity.package, activity.class)))
+    format!("am start -W -n {}", shell_quoted(&format!("{}/{}", activity.package, activity.class)))
 }
 
 /// For a system that has no `cmd`.

@@ -77,7 +77,7 @@ fn read(html: &str, content: &Selector) -> Option<Converted> {
         .next();
     Some(Converted {
         title: titles
-            .map(|title| text::clean(&title.split_whitespace().collect::<Vec<_>>().join(" "), text::MESSAGE))
+            .map(|title| text::clean(&text::squeezed(&title), text::MESSAGE))
             .filter(|title| !title.is_empty()),
         markdown: notices
             .chain(body.trim().lines())

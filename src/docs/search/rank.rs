@@ -32,6 +32,19 @@ struct Tally {
     best: (f64, i64),
 }
 
+/// The most that any form of one term earns in each part of a page.
+#[derive(Default)]
+struct Best {
+    body: f64,
+    title: f64,
+    heading: f64,
+    covered: f64,
+}
+
+fn raise(known: &mut f64, value: f64) {
+    *known = known.max(value);
+}
+
 fn by_page(ids: &[i64]) -> impl Iterator<Item = (i64, &[i64])> {
     ids.chunk_by(|a, b| a >> PAGE_SHIFT == b >> PAGE_SHIFT).map(|run| (run[0] >> PAGE_SHIFT, run))
 }
@@ -51,29 +64,22 @@ pub fn rank(index: &Index, terms: &[Term]) -> Vec<Ranked> {
     for term in terms {
         // A synonym never counts for more than the word itself would.
         let own_rarity = term.forms.first().map_or(0.0, |form| rarity(&form.bodies));
-        let (mut best, mut seen) = (HashMap::<i64, [f64; 4]>::new(), Vec::new());
+        let (mut best, mut seen) = (HashMap::<i64, Best>::new(), Vec::new());
         for form in &term.forms {
             let weight = form.weight * own_rarity.min(rarity(&form.bodies));
             // A word that is on every page can still be in few titles.
             let label_weight = (weight + form.weight * own_rarity.max(1.0).min(rarity(&form.labels))) / 2.0;
-            let mut raise = |page, part: usize, value: f64| {
-                let known = &mut best.entry(page).or_default()[part];
-                *known = known.max(value);
-            };
             for (page, run) in by_page(&form.bodies) {
-                let (count, length) =
-                    (run.len() as f64, index.pages.get(&page).map_or(mean_length, |page| page.passages));
-                raise(
-                    page,
-                    0,
-                    weight * count * (SATURATION + 1.0)
-                        / (count + SATURATION * (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * length / mean_length)),
-                );
-                raise(page, 3, form.weight * own_rarity);
+                let (count, best) = (run.len() as f64, best.entry(page).or_default());
+                let length = index.pages.get(&page).map_or(mean_length, |page| page.passages) / mean_length;
+                let damping = SATURATION * (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * length);
+                raise(&mut best.body, weight * count * (SATURATION + 1.0) / (count + damping));
+                raise(&mut best.covered, form.weight * own_rarity);
             }
             for &id in &form.labels {
-                raise(id >> PAGE_SHIFT, if is_title(id) { 1 } else { 2 }, label_weight);
-                raise(id >> PAGE_SHIFT, 3, form.weight * own_rarity);
+                let best = best.entry(id >> PAGE_SHIFT).or_default();
+                raise(if is_title(id) { &mut best.title } else { &mut best.heading }, label_weight);
+                raise(&mut best.covered, form.weight * own_rarity);
             }
             seen.extend(
                 form.bodies
@@ -86,7 +92,7 @@ pub fn rank(index: &Index, terms: &[Term]) -> Vec<Ranked> {
         seen.dedup_by_key(|(id, _)| *id);
         in_passages.append(&mut seen);
         asked += if term.is_asked { own_rarity } else { 0.0 };
-        for (page, [body, title, heading, covered]) in best {
+        for (page, Best { body, title, heading, covered }) in best {
             let tally = tallies.entry(page).or_default();
             tally.score += body + title * TITLE + heading * if term.is_name { NAMED_HEADING } else { HEADING };
             tally.covered += if term.is_asked { covered } else { 0.0 };

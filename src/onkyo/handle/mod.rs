@@ -14,7 +14,7 @@ mod tuner;
 
 use std::sync::Arc;
 
-use tokio::sync::{OwnedSemaphorePermit, watch};
+use tokio::sync::watch;
 
 pub use player::{NowPlaying, PlaybackAction};
 pub use shared::Shared;
@@ -28,7 +28,7 @@ use super::{
 };
 use crate::{
     config::{ReceiverConfig, Zone},
-    device::{Call, Effect, Failure, Name, text},
+    device::{Call, Effect, Failure, Name, Place, text},
 };
 
 #[derive(Clone)]
@@ -42,9 +42,8 @@ impl Receiver {
         &self.config.name
     }
 
-    /// Such as "Rack" or "Rack zone2".
     pub fn place(&self, zone: Zone) -> String {
-        if zone == Zone::Main { self.name().to_string() } else { format!("{} {}", self.name(), zone.name()) }
+        zone.of(self.name())
     }
 
     fn timing(&self) -> &Timing {
@@ -56,16 +55,15 @@ impl Receiver {
     }
 
     /// The start of every command: the caller's tier, a place in the queue, and a connection.
-    async fn admit(&self, effect: Effect, call: &Call) -> Result<OwnedSemaphorePermit, Failure> {
-        call.allow(effect, self.name())?;
-        let place = self.shared.queue.join(self.name())?;
+    async fn admit(&self, effect: Effect, call: &Call) -> Result<Place, Failure> {
+        let place = self.shared.queue.admit(effect, self.name(), call)?;
         if !self.state().link.is_online() {
             self.shared.outbox.connect(None).await;
         }
         if self.state().link.is_online() { Ok(place) } else { Err(self.lost()) }
     }
 
-    async fn admit_to(&self, zone: Zone, effect: Effect, call: &Call) -> Result<OwnedSemaphorePermit, Failure> {
+    async fn admit_to(&self, zone: Zone, effect: Effect, call: &Call) -> Result<Place, Failure> {
         let place = self.admit(effect, call).await?;
         let state = self.state();
         if state.has_zone(zone) {

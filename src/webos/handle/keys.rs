@@ -7,12 +7,7 @@ use tokio::time::{Instant, sleep_until};
 
 use super::Tv;
 use crate::{
-    device::{
-        Action, Call, Effect, Failure,
-        keys::{Keyboard, parse_sequence},
-        picture::View,
-        text,
-    },
+    device::{Action, Call, Effect, Failure, keyboard::Keyboard, keys::parse_sequence, text, view::View},
     webos::{
         link::Pointer,
         state::State,

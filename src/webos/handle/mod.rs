@@ -16,7 +16,7 @@ use std::{net::SocketAddrV4, sync::Arc, time::Duration};
 
 use serde_json::{Value, json};
 use tokio::{
-    sync::{OwnedSemaphorePermit, watch},
+    sync::watch,
     time::{sleep, timeout},
 };
 
@@ -33,7 +33,7 @@ use super::{
 };
 use crate::{
     config::{AllowedApp, Notes, TvConfig},
-    device::{Call, Effect, Failure, Name, Vigil},
+    device::{Call, Effect, Failure, Name, Place, Vigil},
 };
 
 #[derive(Clone)]
@@ -60,14 +60,12 @@ impl Tv {
         self.shared.state.borrow()
     }
 
-    /// The start of every command: the caller's tier, then a place in the queue.
-    fn admit(&self, effect: Effect, call: &Call) -> Result<OwnedSemaphorePermit, Failure> {
-        call.allow(effect, self.name())?;
-        self.shared.queue.join(self.name())
+    fn admit(&self, effect: Effect, call: &Call) -> Result<Place, Failure> {
+        self.shared.queue.admit(effect, self.name(), call)
     }
 
     /// The start of a command that needs the TV to be on.
-    async fn admit_when_on(&self, effect: Effect, call: &Call) -> Result<OwnedSemaphorePermit, Failure> {
+    async fn admit_when_on(&self, effect: Effect, call: &Call) -> Result<Place, Failure> {
         let place = self.admit(effect, call)?;
         if self.is_on(call).await { Ok(place) } else { Err(self.not_ready()) }
     }

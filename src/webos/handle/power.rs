@@ -1,6 +1,4 @@
-//! Waking, standby and the screen.
-
-use std::sync::atomic::Ordering;
+//! Waking and standby.
 
 use serde_json::json;
 use tokio::time::{Instant, sleep, timeout};
@@ -12,7 +10,7 @@ use crate::{
         actor::RequestError,
         link::Trouble,
         state::{Power, State},
-        wire::{Topic, major_version, uri},
+        wire::{Topic, uri},
     },
 };
 
@@ -149,61 +147,4 @@ impl Tv {
             None => Action::unchanged(format!("{tv} is already in standby, or on its way there")),
         })
     }
-
-    pub fn is_dark(&self) -> bool {
-        self.state().power() == Some(Power::ScreenOff) || self.shared.darkened_unseen.load(Ordering::Relaxed)
-    }
-
-    pub async fn set_screen(&self, on: bool, call: &Call) -> Result<Action, Failure> {
-        let _place = self.admit_when_on(Effect::Everyday, call).await?;
-        let (tv, word) = (self.name(), if on { "on" } else { "off" });
-        let wanted = if on { Power::On } else { Power::ScreenOff };
-        let shows = |state: &State| state.power() == Some(wanted);
-        // webOS 4 has calls of its own, whose effect it does not report, and which only each other undo.
-        let may_be_dark = self.shared.darkened_unseen.load(Ordering::Relaxed)
-            || self.state().platform.as_deref().and_then(major_version) == Some(4);
-        if on && may_be_dark && shows(&self.state()) {
-            return self.set_screen_unseen(on, call).await;
-        }
-        if self.is_already(Topic::Power, shows, call).await? {
-            return Ok(Action::unchanged(format!("{tv}'s screen is already {word}")));
-        }
-        let uri = if on { uri::SCREEN_ON } else { uri::SCREEN_OFF };
-        match self.try_change(uri, active_standby(), "", call).await {
-            Err(RequestError::Rejected(rejection)) if rejection.status == Some(404) => {
-                return self.set_screen_unseen(on, call).await;
-            }
-            // "Already so", which a TV in standby also says, so the state decides (W-SCREEN-102).
-            Err(RequestError::Rejected(rejection)) if rejection.code.as_deref() == Some("-102") => {}
-            answer => drop(answer.map_err(|error| self.explain(uri, error))?),
-        }
-        if !self.confirm(Topic::Power, self.timing().confirm, shows, call).await {
-            return Err(Failure(format!(
-                "{tv} accepted the command but does not report its screen as {word}. Check its status."
-            )));
-        }
-        Ok(call.done(format!("{tv}'s screen is {word}")))
-    }
-
-    /// W-SCREEN-LEGACY.
-    async fn set_screen_unseen(&self, on: bool, call: &Call) -> Result<Action, Failure> {
-        let (uri, word) = if on { (uri::WEBOS4_SCREEN_ON, "on") } else { (uri::WEBOS4_SCREEN_OFF, "off") };
-        match self.try_change(uri, active_standby(), "", call).await {
-            // It says this and acts all the same.
-            Err(RequestError::Rejected(rejection)) if rejection.code.as_deref() == Some("POWER_ERROR_0005") => {}
-            answer => drop(answer.map_err(|error| self.explain(uri, error))?),
-        }
-        if !call.dry_run() {
-            self.shared.darkened_unseen.store(!on, Ordering::Relaxed);
-        }
-        Ok(call.done(format!(
-            "Asked {} to turn its screen {word}; unconfirmed, since this model does not report it",
-            self.name()
-        )))
-    }
-}
-
-/// Never `passive`, which only unplugging the TV undoes (W-SCREEN-OFF).
-fn active_standby() -> serde_json::Value {
-    json!({"standbyMode": "active"})
 }

@@ -1,15 +1,17 @@
-//! What is on the screen: pictures of it, and messages on it.
+//! The screen: turning it off and on, pictures of it, and messages on it.
+
+use std::sync::atomic::Ordering;
 
 use serde_json::json;
 
 use super::Tv;
 use crate::{
-    device::{
-        Action, Call, Effect, Failure, off_thread,
-        picture::{Picture, View},
-        text,
+    device::{Action, Call, Effect, Failure, off_thread, picture::Picture, text, view::View},
+    webos::{
+        actor::RequestError,
+        state::{Power, State},
+        wire::{Topic, major_version, uri},
     },
-    webos::{state::Power, wire::uri},
 };
 
 impl Tv {
@@ -59,7 +61,7 @@ impl Tv {
 
     pub async fn show_message(&self, message: &str, call: &Call) -> Result<Action, Failure> {
         let _place = self.admit_when_on(Effect::Everyday, call).await?;
-        let line = text::clean(&message.split_whitespace().collect::<Vec<_>>().join(" "), text::MESSAGE);
+        let line = text::clean(&text::squeezed(message), text::MESSAGE);
         if line.is_empty() {
             return Err(Failure("`text` has nothing to show.".into()));
         }
@@ -69,4 +71,61 @@ impl Tv {
             .await?;
         Ok(call.done(format!("{} accepted the message; that it was shown is unconfirmed", self.name())))
     }
+
+    pub fn is_dark(&self) -> bool {
+        self.state().power() == Some(Power::ScreenOff) || self.shared.darkened_unseen.load(Ordering::Relaxed)
+    }
+
+    pub async fn set_screen(&self, on: bool, call: &Call) -> Result<Action, Failure> {
+        let _place = self.admit_when_on(Effect::Everyday, call).await?;
+        let (tv, word) = (self.name(), if on { "on" } else { "off" });
+        let wanted = if on { Power::On } else { Power::ScreenOff };
+        let shows = |state: &State| state.power() == Some(wanted);
+        // webOS 4 has calls of its own, whose effect it does not report, and which only each other undo.
+        let may_be_dark = self.shared.darkened_unseen.load(Ordering::Relaxed)
+            || self.state().platform.as_deref().and_then(major_version) == Some(4);
+        if on && may_be_dark && shows(&self.state()) {
+            return self.set_screen_unseen(on, call).await;
+        }
+        if self.is_already(Topic::Power, shows, call).await? {
+            return Ok(Action::unchanged(format!("{tv}'s screen is already {word}")));
+        }
+        let uri = if on { uri::SCREEN_ON } else { uri::SCREEN_OFF };
+        match self.try_change(uri, active_standby(), "", call).await {
+            Err(RequestError::Rejected(rejection)) if rejection.status == Some(404) => {
+                return self.set_screen_unseen(on, call).await;
+            }
+            // "Already so", which a TV in standby also says, so the state decides (W-SCREEN-102).
+            Err(RequestError::Rejected(rejection)) if rejection.code.as_deref() == Some("-102") => {}
+            answer => drop(answer.map_err(|error| self.explain(uri, error))?),
+        }
+        if !self.confirm(Topic::Power, self.timing().confirm, shows, call).await {
+            return Err(Failure(format!(
+                "{tv} accepted the command but does not report its screen as {word}. Check its status."
+            )));
+        }
+        Ok(call.done(format!("{tv}'s screen is {word}")))
+    }
+
+    /// W-SCREEN-LEGACY.
+    async fn set_screen_unseen(&self, on: bool, call: &Call) -> Result<Action, Failure> {
+        let (uri, word) = if on { (uri::WEBOS4_SCREEN_ON, "on") } else { (uri::WEBOS4_SCREEN_OFF, "off") };
+        match self.try_change(uri, active_standby(), "", call).await {
+            // It says this and acts all the same.
+            Err(RequestError::Rejected(rejection)) if rejection.code.as_deref() == Some("POWER_ERROR_0005") => {}
+            answer => drop(answer.map_err(|error| self.explain(uri, error))?),
+        }
+        if !call.dry_run() {
+            self.shared.darkened_unseen.store(!on, Ordering::Relaxed);
+        }
+        Ok(call.done(format!(
+            "Asked {} to turn its screen {word}; unconfirmed, since this model does not report it",
+            self.name()
+        )))
+    }
+}
+
+/// Never `passive`, which only unplugging the TV undoes (W-SCREEN-OFF).
+fn active_standby() -> serde_json::Value {
+    json!({"standbyMode": "active"})
 }

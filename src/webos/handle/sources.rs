@@ -8,7 +8,8 @@ use super::Tv;
 use crate::{
     device::{Action, Call, Effect, Failure, fold, text},
     webos::{
-        apps::{self, Source, SourceKind, YoutubeLink, is_spelling},
+        YoutubeLink,
+        apps::{self, Source, SourceKind, is_spelling},
         state::{Power, State},
         wire::{App, Topic, major_version, uri},
     },

@@ -3,6 +3,7 @@
 mod dial;
 mod line;
 mod pointer;
+mod tls;
 
 pub use dial::{Route, Socket, broken};
 pub use line::{Line, Registration, closed};

@@ -20,7 +20,7 @@ use tokio_tungstenite::tungstenite::Message;
 pub use model::{Field, Model, Phase};
 pub use profile::{Fault, Profile, Standby};
 
-use super::{Route, pairing::Record};
+use super::{Record, Route};
 use crate::{
     config::{CONFIG, ClientKey, Config, Folder, Keys, PLAIN_PORT, TLS_PORT, Vars},
     device::sim,

@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use futures_util::future::join_all;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Nothing, OnTv};
 use crate::{
-    device::{Action, Call, Failure, VolumeChange, fold},
+    device::{Action, Call, Failure, VolumeChange, is_all},
     mcp::{
         Acted,
         Kind::{Press, Set},
@@ -178,13 +177,10 @@ struct ShowMessage {
 }
 
 async fn set_power(tvs: Arc<Tvs>, on: OnTv<State>, call: Call) -> Result<Report, Failure> {
-    let wants_all = on.tv.as_deref().is_some_and(|tv| fold(tv) == "all") && !tvs.roster.entries.is_empty();
+    let wants_all = on.tv.as_deref().is_some_and(is_all) && !tvs.roster.entries.is_empty();
     match (on.args.state, wants_all) {
         (Switch::On, true) => Err(Failure("tv=\"all\" works for off only. Name the TV to turn on.".into())),
-        (Switch::Off, true) => {
-            let each = tvs.roster.entries.iter().map(|entry| async { entry.usable()?.turn_off(&call).await });
-            Ok(Report::new("all", Action::of_all(join_all(each).await)?, &call))
-        }
+        (Switch::Off, true) => Ok(Report::new("all", tvs.turn_all_off(&call).await?, &call)),
         (state, false) => {
             let tv = on.pick(&tvs)?;
             let action = if state == Switch::On { tv.turn_on(&call).await } else { tv.turn_off(&call).await };

@@ -8,12 +8,12 @@ use serde::Deserialize;
 use super::{Nothing, OnTv, actions::Report};
 use crate::{
     config::Notes,
-    device::{Call, Failure, fold, picture::View, text},
+    device::{Call, Failure, view::View},
     mcp::{
         Kind::{Press, Read, Set},
         Spec, ToolsetBuilder, WithView,
     },
-    webos::{Tvs, apps::is_spelling},
+    webos::Tvs,
 };
 
 pub fn add(tools: &mut ToolsetBuilder<Tvs>) {
@@ -86,11 +86,5 @@ struct SaveNotes {
 }
 
 async fn save_notes(tvs: Arc<Tvs>, on: OnTv<SaveNotes>, call: Call) -> Result<Report, Failure> {
-    let SaveNotes { app: wanted, notes } = &on.args;
-    let by_name = tvs.apps.iter().find(|app| is_spelling(app.name.as_str(), &fold(wanted)));
-    let app = by_name.or_else(|| tvs.apps.iter().find(|app| app.ids.contains(wanted))).ok_or_else(|| {
-        let allowed = text::list(tvs.apps.iter().map(|app| &app.name));
-        Failure(format!("`app`: {} is not on the allow-list. Choose from: {allowed}.", text::quote(wanted)))
-    })?;
-    Ok(Report::new("all", tvs.notes.save(&app.name, notes, &call).await?, &call))
+    Ok(Report::new("all", tvs.save_notes(&on.args.app, &on.args.notes, &call).await?, &call))
 }

@@ -5,7 +5,7 @@ use std::{borrow::Cow, fmt};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, de::Error};
 
-use crate::device::keys::Step;
+use crate::device::keyboard::Step;
 
 /// Only ever one of [`Button::NAMES`], so nothing can add a line to a pointer message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,7 +9,7 @@ use std::{sync::Arc, time::Duration};
 use mcp_server_webos::{
     androidtv,
     config::{CONFIG, Folder, HttpFlags, HttpSettings, Vars},
-    device::{actor::Pace, picture::Settling, sim::Stage},
+    device::{actor::Pace, sim::Stage, view::Settling},
     home::{Home, Settings, Tenure},
     http, onkyo,
     webos::{

@@ -1,0 +1,136 @@
+//! The daemon's end of the socket.
+
+use std::{
+    fs::{self, File, Permissions, TryLockError},
+    io,
+    os::{
+        fd::{AsFd, OwnedFd},
+        unix::fs::{MetadataExt, PermissionsExt},
+    },
+    path::PathBuf,
+    sync::Arc,
+    time::Duration,
+};
+
+use serde_json::Value;
+use tokio::{
+    io::{BufReader, Interest},
+    net::{UnixListener, UnixStream},
+    task::JoinSet,
+};
+
+use super::{Answer, GREETING_LIMIT, Limits, Relay, Request, SOCKET, read_line, write_line};
+use crate::{
+    config::Folder,
+    home::Home,
+    mcp::{Identity, serve_stream},
+};
+
+/// Held by the one daemon of a config folder.
+pub struct Claim {
+    listener: UnixListener,
+    path: PathBuf,
+    owner: u32,
+    _lock: File,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ClaimError {
+    #[error("another daemon is already running on this config folder")]
+    Taken,
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+impl Claim {
+    pub fn take(folder: &Folder) -> Result<Self, ClaimError> {
+        let lock = folder.lock_file("daemon.lock")?;
+        lock.try_lock().map_err(|error| match error {
+            TryLockError::WouldBlock => ClaimError::Taken,
+            TryLockError::Error(error) => error.into(),
+        })?;
+        let path = folder.file(SOCKET);
+        // With the lock held, any socket here was left by a daemon that was killed.
+        let _ = fs::remove_file(&path);
+        let listener = UnixListener::bind(&path)?;
+        fs::set_permissions(&path, Permissions::from_mode(0o600))?;
+        Ok(Self { listener, owner: fs::metadata(&path)?.uid(), path, _lock: lock })
+    }
+
+    pub async fn serve(self, home: Arc<Home>) {
+        let mut clients = JoinSet::new();
+        loop {
+            tokio::select! {
+                accepted = self.listener.accept() => match accepted {
+                    Ok((stream, _)) if stream.peer_cred().is_ok_and(|peer| [0, self.owner].contains(&peer.uid())) => {
+                        clients.spawn(welcome(BufReader::new(stream), home.clone()));
+                    }
+                    Ok(_) => {}
+                    Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
+                },
+                Some(_) = clients.join_next() => {}
+            }
+        }
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.path);
+    }
+}
+
+async fn welcome(mut client: Relay, home: Arc<Home>) -> io::Result<()> {
+    match read_line(&mut client, GREETING_LIMIT).await {
+        Err(_) => {
+            write_line(&mut client, &Answer::Err("the running daemon is another version; restart it".into())).await
+        }
+        Ok(Request::Inquire(inquiry)) => {
+            write_line(&mut client, &home.answer(inquiry).await.map_err(|failure| failure.0)).await
+        }
+        Ok(Request::Mcp { toolset, dry_run, limits }) => {
+            let verdict: Answer = limits.check(&home).map(|()| Value::Null);
+            write_line(&mut client, &verdict).await?;
+            if verdict.is_ok() {
+                let (socket, endpoint) =
+                    (client.get_ref().as_fd().try_clone_to_owned()?, home.endpoint(toolset, Identity::Local, dry_run));
+                tokio::select! {
+                    () = serve_stream(endpoint, tokio::io::split(client)) => {}
+                    gone = hang_up(socket) => gone?,
+                }
+            }
+            Ok(())
+        }
+    }
+}
+
+impl Limits {
+    fn check(&self, home: &Home) -> Result<(), String> {
+        let theater = home.theater();
+        let receivers = theater.receivers.roster.devices().map(|receiver| receiver.config.caps);
+        let for_discovered =
+            theater.receivers.roster.entries.is_empty().then_some(theater.receivers.config.defaults.caps);
+        let is_louder =
+            |caps: [f64; 3]| caps.into_iter().zip(self.caps).any(|(cap, asked)| asked.is_some_and(|asked| cap > asked));
+        let variable = if receivers.chain(for_discovered).any(is_louder) {
+            "ONKYO_MAX_VOLUME"
+        } else if self.read_only && theater.streamers.roster.devices().any(|streamer| !streamer.config.read_only) {
+            "SMART_TV_READ_ONLY"
+        } else {
+            return Ok(());
+        };
+        Err(format!(
+            "{variable} is stricter here than in the running daemon, whose rules would apply; set it there too"
+        ))
+    }
+}
+
+/// Returns when the other end has closed both ways. One that has only finished asking may be waiting for answers.
+async fn hang_up(socket: OwnedFd) -> io::Result<()> {
+    let socket = UnixStream::from_std(socket.into())?;
+    while !socket.ready(Interest::WRITABLE).await?.is_write_closed() {
+        // Forgets that it is writable, so that the next wait ends only on a change.
+        let _ = socket.try_io::<()>(Interest::WRITABLE, || Err(io::ErrorKind::WouldBlock.into()));
+    }
+    Ok(())
+}

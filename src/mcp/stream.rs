@@ -1,0 +1,23 @@
+//! MCP over a pair of byte streams: stdio, the local socket or a pipe in memory.
+
+use rmcp::ServiceExt;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio_util::sync::CancellationToken;
+
+use super::Endpoint;
+
+/// Serves until the client leaves. Dropping this cancels its calls.
+pub async fn serve_stream(
+    endpoint: Endpoint,
+    (input, output): (impl AsyncRead + Send + Unpin + 'static, impl AsyncWrite + Send + Unpin + 'static),
+) {
+    // Boxed, so that rmcp's loop is compiled once for every kind of stream.
+    let streams: (Box<dyn AsyncRead + Send + Unpin>, Box<dyn AsyncWrite + Send + Unpin>) =
+        (Box::new(input), Box::new(output));
+    let calls = CancellationToken::new();
+    let _leaving = calls.clone().drop_guard();
+    match endpoint.serve_with_ct(streams, calls).await {
+        Ok(running) => drop(running.waiting().await),
+        Err(error) => tracing::debug!("a client left before its first request: {error}"),
+    }
+}
