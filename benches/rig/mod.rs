@@ -14,8 +14,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use clients::Http;
 use tempfile::TempDir;
+
+use clients::Http;
 
 pub fn median(mut samples: Vec<f64>) -> f64 {
     samples.sort_by(f64::total_cmp);
@@ -73,8 +74,17 @@ impl Server {
     }
 
     pub fn resident_mib(&self) -> f64 {
+        self.mib("VmRSS")
+    }
+
+    /// What it has allocated and touched, leaving out its code, which is paged in as it first runs.
+    pub fn heap_mib(&self) -> f64 {
+        self.mib("RssAnon")
+    }
+
+    fn mib(&self, field: &str) -> f64 {
         let status = std::fs::read_to_string(self.proc("status")).unwrap();
-        let line = status.lines().find(|line| line.starts_with("VmRSS")).unwrap();
+        let line = status.lines().find(|line| line.starts_with(field)).unwrap();
         line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
     }
 
@@ -136,7 +146,11 @@ impl Rig {
     pub fn prepare(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         let log = File::options().create(true).append(true).open(self.folder.path().join("log")).unwrap();
-        command.env_clear().env("WEBOS_CONFIG_DIR", self.folder.path()).envs(self.vars.clone()).stderr(log);
+        command
+            .env_clear()
+            .envs(["WEBOS_CONFIG_DIR", "TMPDIR"].map(|name| (name, self.folder.path())))
+            .envs(self.vars.clone())
+            .stderr(log);
         command
     }
 

@@ -2,6 +2,7 @@
 
 mod audit;
 mod callers;
+mod footprint;
 #[path = "../rig/mod.rs"]
 mod rig;
 mod world;
@@ -11,12 +12,14 @@ use std::{path::PathBuf, time::Duration};
 use clap::Parser;
 use fastrand::Rng;
 use futures_util::future::join_all;
-use rig::{Rig, Server};
 use tokio::time::{Instant, sleep};
 
-use crate::{audit::Audit, callers::Callers, world::World};
+use crate::{audit::Audit, callers::Callers, footprint::Footprint, world::World};
+use rig::Rig;
 
 const CLIENTS: usize = 6;
+/// After each, every device must come back, and the daemon is measured.
+const PHASES: u32 = 6;
 
 #[derive(Parser)]
 struct Args {
@@ -28,19 +31,6 @@ struct Args {
     seed: u64,
 }
 
-#[derive(Debug)]
-struct Footprint {
-    resident_mib: f64,
-    threads: usize,
-    files: usize,
-}
-
-impl Footprint {
-    fn of(daemon: &Server) -> Self {
-        Self { resident_mib: daemon.resident_mib(), threads: daemon.count("task"), files: daemon.count("fd") }
-    }
-}
-
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
     let args = Args::parse();
@@ -50,10 +40,9 @@ async fn main() {
     let audit = Audit::default();
     let callers = Callers::new(daemon.port, &world, &audit);
 
-    // The first third warms up allocators and caches; the rest must not grow from there.
     let mut footprints = Vec::new();
-    for seconds in [args.seconds / 3, args.seconds - args.seconds / 3] {
-        let end = Instant::now() + Duration::from_secs(seconds);
+    for _ in 0..PHASES {
+        let end = Instant::now() + Duration::from_secs(args.seconds) / PHASES;
         let clients: Vec<_> = (0..CLIENTS).map(|_| callers.call_until(end, dice.fork())).collect();
         let working = async {
             tokio::join!(join_all(clients), world.misbehave_until(end, &mut dice, &audit));
@@ -66,11 +55,8 @@ async fn main() {
             }
         };
         tokio::select! { () = working => {}, () = watching => {} }
-        footprints.push(Footprint::of(&daemon));
+        footprints.push(Footprint::of(&daemon, &rig).await);
     }
     audit.close(&world, &rig.log());
-    println!("After a third: {:.1?}\nAt the end:    {:.1?}", footprints[0], footprints[1]);
-    let (warm, last) = (&footprints[0], &footprints[1]);
-    assert!(last.resident_mib <= warm.resident_mib * 1.25, "memory grew");
-    assert!(last.threads <= warm.threads + CLIENTS && last.files <= warm.files + CLIENTS, "threads or files grew");
+    footprint::assert_flat(&footprints);
 }

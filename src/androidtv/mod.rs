@@ -15,6 +15,6 @@ mod tools;
 pub mod wire;
 
 pub use fleet::{Fleet, Streamers};
-pub use handle::{Glance, Streamer};
+pub use handle::Streamer;
 pub use timing::Timing;
 pub use tools::toolset;

@@ -45,7 +45,7 @@ impl<'a> Fields<'a> {
         self.parsed(key)
     }
 
-    pub fn array(&mut self, key: &'static str) -> &'a [Value] {
+    fn array(&mut self, key: &'static str) -> &'a [Value] {
         let items = self.get(key, |value| value.as_array().ok_or_else(|| "must be a list, in [ and ]".into()));
         items.map_or(&[], Vec::as_slice)
     }

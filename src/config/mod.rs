@@ -24,7 +24,7 @@ pub use androidtv::{ADB_PORT, AndroidConfig, Package, StreamerConfig};
 pub use docs::DocsConfig;
 pub use entries::upsert_entry;
 pub use folder::{CONFIG, Folder, KEYS, STATE, Stamp, draft_of, make_private_folder, read_text};
-pub use http::{AccessSettings, HttpFlags, HttpSettings, PublicHost};
+pub use http::{AccessSettings, HttpFlags, HttpSettings};
 pub use keys::{ClientKey, Keys};
 pub use learned::{Calibration, Learned, Moved, Timer, TvMemory};
 pub use microphone::MicrophoneConfig;

@@ -32,7 +32,7 @@ impl Diagnosis {
         Self { subject: subject.into(), checks: Vec::new() }
     }
 
-    pub fn note(&mut self, verdict: Verdict, step: &str, detail: impl Into<String>) {
+    fn note(&mut self, verdict: Verdict, step: &str, detail: impl Into<String>) {
         self.checks.push(Check { step: step.into(), verdict, detail: detail.into() });
     }
 

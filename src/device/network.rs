@@ -69,7 +69,7 @@ fn wake_targets(device: LanAddr, configured: Ipv4Addr) -> Vec<Ipv4Addr> {
     targets
 }
 
-pub fn magic_packet(mac: MacAddr) -> Vec<u8> {
+fn magic_packet(mac: MacAddr) -> Vec<u8> {
     [vec![0xff; 6], mac.0.repeat(16)].concat()
 }
 

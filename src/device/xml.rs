@@ -35,7 +35,7 @@ impl Element {
 
 #[derive(Debug, Default)]
 pub struct Document {
-    pub elements: Vec<Element>,
+    elements: Vec<Element>,
     /// False if it was cut short or broken; the elements are then those before the fault.
     pub is_whole: bool,
 }

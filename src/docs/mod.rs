@@ -10,11 +10,12 @@ mod tools;
 mod words;
 
 pub use library::{Library, Stats, keep_fresh};
-pub use search::{Hits, Query};
-pub use store::Store;
+pub use search::Query;
 pub use tools::toolset;
 
 use crate::device::Failure;
+use search::Hits;
+use store::Store;
 
 impl From<rusqlite::Error> for Failure {
     fn from(error: rusqlite::Error) -> Self {

@@ -7,7 +7,7 @@ use std::{
     path::Path,
 };
 
-use tracing::Level;
+use tracing::{Level, level_filters::LevelFilter};
 use tracing_appender::{
     non_blocking::{NonBlockingBuilder, WorkerGuard},
     rolling::{InitError, RollingFileAppender, Rotation},
@@ -25,16 +25,19 @@ pub fn files(folder: &Path) -> Result<RollingFileAppender, InitError> {
     daily.filename_prefix("mcp-server-webos").filename_suffix("log").latest_symlink("server.log").build(folder)
 }
 
+pub fn filter(level: Level) -> Targets {
+    // Libraries stay at warnings even with --debug, since below that they log whole requests.
+    let filter = Targets::new().with_default(Level::WARN).with_target(env!("CARGO_CRATE_NAME"), level);
+    // rmcp has a line for each malformed request and each client that hangs up, which would fill the log.
+    filter.with_target("rmcp", LevelFilter::OFF)
+}
+
 /// Starts logging to stderr and to `file`. Lines still queued are written when the guard is dropped.
 pub fn start(level: Level, redaction: Redaction, file: Option<RollingFileAppender>) -> WorkerGuard {
     // A thread of its own, so that neither redaction nor a full pipe holds up a call.
     let (writer, guard) =
         NonBlockingBuilder::default().buffered_lines_limit(BACKLOG).finish(Redacted { file, redaction });
-    // Libraries stay at warnings even with --debug: below that, rmcp logs whole requests.
-    let filter = Targets::new().with_default(Level::WARN).with_target(env!("CARGO_CRATE_NAME"), level);
-    // rmcp warns once per malformed request, which would let a caller fill the log.
-    let filter = filter.with_target("rmcp", Level::ERROR);
-    tracing_subscriber::registry().with(filter).with(fmt::layer().with_target(false).with_writer(writer)).init();
+    tracing_subscriber::registry().with(filter(level)).with(fmt::layer().with_target(false).with_writer(writer)).init();
     std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
     guard
 }

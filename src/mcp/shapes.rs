@@ -22,12 +22,12 @@ pub struct Nothing {}
 /// What every action reports, beside the name of its device.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Acted {
-    pub outcome: Outcome,
-    pub detail: String,
-    pub sent: Vec<String>,
-    pub warnings: Vec<String>,
+    outcome: Outcome,
+    detail: String,
+    sent: Vec<String>,
+    warnings: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub notes: Option<String>,
+    notes: Option<String>,
 }
 
 impl Acted {

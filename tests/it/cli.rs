@@ -128,7 +128,8 @@ async fn an_idle_connection_outlasts_cloudflareds_90_seconds() {
 
 #[tokio::test]
 async fn the_demo_prints_a_call_that_works_and_cleans_up() {
-    let demo = House::unconfigured([]).spawn("demo");
+    let house = House::unconfigured([]);
+    let demo = house.spawn("demo");
     let client = demo.client().await;
     assert_has(demo.line("claude mcp add").await, &format!("http://127.0.0.1:{}/theater/mcp", client.port));
     let line = demo.line(" call ").await;

@@ -1,7 +1,7 @@
 //! The files, as owners write them, at startup and on a reload.
 
 use mcp_server_webos::{
-    config::{CONFIG, Config, Folder, KEYS, Keys, Learned, STATE},
+    config::{CONFIG, Config, Folder, KEYS, STATE},
     webos::sim::Profile,
 };
 use serde_json::{Value, json};
@@ -149,25 +149,4 @@ fn writers_at_once_lose_nothing_and_a_link_stays_a_link() {
         }
     });
     assert_eq!(house.read("real.json").as_object().unwrap().len(), 8);
-}
-
-/// What release 0.1.0 writes. A later release must open it whole.
-#[test]
-fn stored_keys_and_state_keep_opening() {
-    let (house, tv) = (House::unconfigured([]), "0a1b2c3d-0000-4000-8000-000000000001");
-    house.write("keys.json", json!({tv: "a-key"}).to_string());
-    let state = json!({
-        "tvs": {tv: {"rejected_key": "00ff", "moved": {"from": "127.0.0.2", "to": "127.0.0.3"}, "tls_worked": true}},
-        "calibration": {"input": "lavfi:sine", "offset_db": 91.5},
-        "adb_ports": {"127.0.0.4:5555": 41234},
-        "timers": [{"room": "Den", "due": "2027-01-02T22:40:00Z"}],
-    });
-    house.write("state.json", state.to_string());
-    let (tv, host) = (tv.parse().unwrap(), |last| format!("127.0.0.{last}").parse().unwrap());
-    assert_eq!(Keys::load(&house.folder).unwrap().get(&tv).unwrap().reveal(), "a-key");
-    let learned = Learned::load(&house.folder).unwrap();
-    let memory = learned.tv(&tv);
-    assert_eq!((memory.address(host(2)), memory.tls_worked, memory.rejected_key), (host(3), true, Some("00ff".into())));
-    assert_eq!((learned.adb_port(host(4), 5555), learned.calibration().unwrap().offset_db), (41234, 91.5));
-    assert_eq!(learned.timers()[0].due.to_string(), "2027-01-02T22:40:00Z");
 }

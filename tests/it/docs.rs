@@ -237,3 +237,25 @@ async fn a_database_that_is_not_ours_is_left_alone() {
         assert_eq!(std::fs::read(&file).unwrap(), theirs);
     }
 }
+
+#[tokio::test]
+async fn a_kill_at_any_moment_of_a_crawl_leaves_each_page_old_or_new() {
+    let ((house, site, daemon), mut dice) = (crawled().await, fastrand::Rng::with_seed(1));
+    let long = site.lock().unwrap().pages["/references/long"].clone();
+    for round in 0..8 {
+        site.lock().unwrap().pages.insert("/references/long".into(), long.replace("ipsum", &format!("round{round}")));
+        site.lock().unwrap().requests.clear();
+        let (crawl, requests) = (house.spawn("docs crawl"), dice.usize(2..=8));
+        until_true("the crawl is under way", || site.lock().unwrap().requests.len() >= requests).await;
+        tokio::time::sleep(ms(dice.u64(..30))).await;
+        drop(crawl);
+
+        let index = rusqlite::Connection::open(house.folder.file("docs.db")).unwrap();
+        assert_eq!(index.query_one("PRAGMA integrity_check", [], |row| row.get::<_, String>(0)).unwrap(), "ok");
+        assert_eq!(daemon.ok("lg_get_stats", json!({})).await["total_pages"], 6);
+        let end = daemon.ok("lg_get_page", json!({"path": "/references/long", "heading": "Part 59"})).await;
+        let word = end["content"].as_str().unwrap().split_whitespace().last().unwrap();
+        assert_eq!(search(&daemon, &format!("\"lorem {word}\" AND lorem")).await["count"], 1, "{word}");
+    }
+    house.run("docs crawl --resume").await.assert(0, "Saved");
+}

@@ -1,13 +1,19 @@
-//! Kills, full disks, rival writers and hostile HTTP.
+//! Kills, full disks, rival writers and panics.
 
-use std::process::Command;
+use std::sync::Arc;
 
 use futures_util::future::join_all;
-use reqwest::Method;
+use mcp_server_webos::{
+    config::{Learned, draft_of},
+    device::{Failure, LanAddr, off_thread},
+    home::ToolsetName,
+    mcp::{Endpoint, Identity, Kind, Nothing, Spec, ToolsetBuilder, serve_stream},
+};
+use rmcp::{ServiceExt, model::CallToolRequestParams};
 use serde_json::json;
-use tokio::{io::AsyncWriteExt, net::TcpStream};
+use tokio::sync::watch;
 
-use crate::support::{issuer::*, *};
+use crate::support::*;
 
 /// A TV with `count` apps that are not yet allowed, called game0 and up.
 fn with_games(count: usize) -> House {
@@ -49,6 +55,7 @@ async fn a_kill_at_any_moment_leaves_each_file_whole() {
         let saved = std::fs::read_to_string(house.folder.file("notes/netflix.md")).unwrap();
         assert!(notes.contains(&saved.trim().into()));
     }
+    house.run(&pair).await.assert(0, "Paired Den");
 }
 
 #[tokio::test]
@@ -60,42 +67,57 @@ async fn rival_writers_lose_nothing() {
 }
 
 #[tokio::test]
-async fn a_write_that_does_not_fit_keeps_the_old_file() {
+async fn a_killed_writers_draft_goes_with_the_next_save() {
     let house = with_games(1);
-    let (before, folder) = (house.read("config.json"), house.folder.path().to_owned());
+    let draft = draft_of(&house.folder.file("config.json")).unwrap().keep().unwrap().1;
+    house.run("apps --add game0").await.assert(0, "game0");
+    assert!(!draft.exists());
+}
+
+#[tokio::test]
+async fn a_write_that_does_not_fit_keeps_the_old_file() {
+    let mut house = with_games(1);
+    let before = house.read("config.json");
     // A limit on file size fails a write as a full disk does, and needs no privileges.
-    let mut command = Command::new("sh");
-    command.args([
-        "-c",
-        "trap '' XFSZ; ulimit -f 0; exec \"$0\" apps --add game0",
-        env!("CARGO_BIN_EXE_mcp-server-webos"),
-    ]);
-    let ended =
-        tokio::task::spawn_blocking(move || command.env("WEBOS_CONFIG_DIR", folder).output()).await.unwrap().unwrap();
-    assert_has(String::from_utf8(ended.stderr).unwrap(), "config.json");
-    assert!(!ended.status.success());
+    house.limits = "trap '' XFSZ; ulimit -f 0";
+    house.run("apps --add game0").await.assert(2, "config.json: cannot be saved, and is unchanged");
     assert_eq!(house.read("config.json"), before);
 }
 
 #[tokio::test]
-async fn idlers_and_bad_tokens_neither_shut_a_caller_out_nor_flood_the_log() {
-    let (mut house, issuer) = (House::new([den(&[])]), Issuer::start().await);
-    house.vars = issuer.vars();
-    let (daemon, stranger) = house.spawn_daemon("").await;
-    let owner = stranger.with_token(sign(&person(), 0));
-    owner.status().await;
+async fn what_the_disk_refused_outlasts_a_reload_and_is_saved_later() {
+    let house = House::new([den(&[])]);
+    let (learned, tv) = (Learned::load(&house.folder).unwrap(), house.tv().record().uuid);
+    house.jam_the_disk(true);
+    learned.update(&tv, |memory| memory.rejected_key = Some("00ff".into())).await;
+    learned.reload().unwrap();
+    assert!(learned.tv(&tv).rejected_key.is_some() && !house.folder.file("state.json").exists());
 
-    let mut idlers = Vec::new();
-    for start in ["", "POST /webos/mcp HTTP/1.1\r\nhost: 127.0"].into_iter().cycle().take(300) {
-        let idler = idlers.push_mut(TcpStream::connect(("127.0.0.1", owner.port)).await.unwrap());
-        idler.write_all(start.as_bytes()).await.unwrap();
+    house.jam_the_disk(false);
+    learned.move_adb_port(LanAddr::LOCALHOST, 5555, 5556).await;
+    assert_eq!(house.read("state.json")["tvs"][tv.as_str()]["rejected_key"], "00ff");
+    house.write("state.json", "{}");
+    learned.reload().unwrap();
+    assert_eq!(learned.tv(&tv).rejected_key, None);
+}
+
+#[tokio::test]
+async fn a_tool_that_panics_fails_only_that_call() {
+    let house = House::new([]);
+    let mut tools = ToolsetBuilder::new("fragile", "", watch::channel(Arc::new(())).1);
+    let spec = |name| Spec { name, title: "", kind: Kind::Read, description: "" };
+    tools.tool(spec("at_once"), |_, _: Nothing, _| -> std::future::Ready<Result<bool, Failure>> { panic!("a bug") });
+    tools.tool(spec("later"), |_, _: Nothing, _| off_thread(|| -> Result<bool, Failure> { panic!("a bug") }));
+    tools.tool(spec("sound"), |_, _: Nothing, _| async { Ok(json!({})) });
+    let usual = house.serve().await.home.endpoint(ToolsetName::Webos, Identity::Local, false);
+    let (ours, theirs) = tokio::io::duplex(4096);
+    tokio::spawn(serve_stream(Endpoint { toolset: Arc::new(tools.build()), ..usual }, tokio::io::split(theirs)));
+    let client = ().serve(ours).await.unwrap();
+    for (tool, is_error) in [("at_once", true), ("later", true), ("sound", false)] {
+        assert_eq!(
+            client.call_tool(CallToolRequestParams::new(tool)).await.unwrap().is_error,
+            Some(is_error),
+            "{tool}"
+        );
     }
-    let is_closed = |idler: &&TcpStream| idler.try_read(&mut [0]).is_ok();
-    until_true("the oldest idlers are closed", || idlers.iter().filter(is_closed).count() >= 300 - 256).await;
-    for number in 0..500 {
-        assert_eq!(Client::code(stranger.with_token(format!("bad{number}")).list_tools()).await, 403);
-    }
-    assert_eq!(Client::code(Client::new(owner.port).request(Method::GET, "/healthz")).await, 200);
-    assert_eq!(owner.status().await["power"], "on");
-    assert!(daemon.terminate().await.stderr.lines().count() < 20);
 }

@@ -2,12 +2,15 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 
 import pytest
 
 BINARY = os.environ["MCP_SERVER_WEBOS"]
+# A simulated TV's key, a signed token, a pointer or picture URL, and the adb key.
+SECRET = re.compile(r"\b[0-9a-f]{32}\b|eyJ[\w-]+\.[\w-]+\.|/resources/[0-9a-f]|PRIVATE KEY|\bMIIE[\w+/]{60}")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -21,6 +24,7 @@ def isolated():
 def wait_for(process, text):
     for line in process.stdout:
         print(line, end="")
+        assert not SECRET.search(line)
         if text in line:
             return
     pytest.fail(f"{process.args} ended without printing {text!r}")
@@ -30,6 +34,7 @@ class Home:
     def __init__(self, folder):
         self.folder = folder
         self.env = {"PATH": os.environ["PATH"]} | dict.fromkeys(["WEBOS_CONFIG_DIR", "HOME", "TMPDIR"], str(folder))
+        self.env["WEBOS_DEBUG"] = "1"
         self.processes = []
 
     def start(self, command, until=None):
@@ -52,7 +57,7 @@ class Home:
         ended = subprocess.run(
             [BINARY, *arguments], env=self.env, capture_output=True, text=True, input=input, timeout=100, check=False
         )
-        assert ended.returncode == code, ended
+        assert ended.returncode == code and not SECRET.search(ended.stdout + ended.stderr), ended
         return ended.stdout + (ended.stderr if code else "")
 
     def call(self, tool, **arguments):
@@ -72,3 +77,6 @@ def home(tmp_path_factory):
     for process in home.processes:
         process.kill()
         process.wait()
+    for process in home.processes:
+        if BINARY in process.args:
+            assert not SECRET.search(process.stdout.read())

@@ -12,7 +12,6 @@ mod status;
 use std::sync::Arc;
 
 pub use shared::Shared;
-pub use status::Glance;
 
 use super::Timing;
 use crate::{

@@ -5,7 +5,7 @@ use tokio::{
     time::Instant,
 };
 
-use super::Glance;
+use super::status::Glance;
 use crate::{
     androidtv::{Timing, actor::Actor, key::KeyFile, state::Link},
     config::StreamerConfig,

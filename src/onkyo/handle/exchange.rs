@@ -45,7 +45,7 @@ impl Receiver {
     }
 
     /// A connection this young may have missed the power-on.
-    pub(super) fn may_be_deaf(&self) -> bool {
+    fn may_be_deaf(&self) -> bool {
         self.is_warming_up() || self.state().connected_at.is_some_and(|since| since.elapsed() < self.timing().warm_up)
     }
 

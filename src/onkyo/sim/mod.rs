@@ -9,7 +9,7 @@ mod server;
 
 use std::io;
 
-pub use model::{Model, ZoneModel};
+pub use model::Model;
 pub use profile::{Fault, Profile};
 
 use crate::{

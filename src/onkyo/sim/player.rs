@@ -10,8 +10,6 @@ pub struct Player {
     pub playing: Option<(u8, String)>,
     pub is_paused: bool,
     pub track: usize,
-    /// Items selected that no client should select.
-    pub accidents: Vec<String>,
 }
 
 /// Icon types and titles.
@@ -127,7 +125,7 @@ fn select(model: &mut Model, number: usize) {
             ["NMS", "NDN", "NTI", "NAT", "NAL", "NST"].into_iter().for_each(|code| report(model, code));
             model.say("NTM00:00:01/00:04:10");
         }),
-        other => model.player.accidents.push(format!("{other:?}")),
+        _ => {}
     }
 }
 

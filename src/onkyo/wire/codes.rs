@@ -49,7 +49,7 @@ impl Names {
     }
 }
 
-pub const NET: u8 = 0x2b;
+const NET: u8 = 0x2b;
 pub const FM: u8 = 0x24;
 pub const AM: u8 = 0x25;
 pub const TUNER: u8 = 0x26;

@@ -8,7 +8,7 @@ mod volume;
 
 pub use description::{Description, Preset, Selector};
 pub use menu::{Item, ItemKind, Screen, ScreenKind, choose, popup_text, read_page};
-pub use packet::{BadStream, Message, decode, encode};
+pub use packet::{Message, decode, encode};
 pub use volume::Scale;
 
 fn hex_byte(text: &str) -> Option<u8> {

@@ -57,11 +57,7 @@ impl Line {
     }
 
     /// One request. `None` if the TV does not answer it soon.
-    pub async fn ask(
-        &mut self,
-        uri: &'static str,
-        payload: &Value,
-    ) -> Result<Option<Result<Payload, Rejection>>, Trouble> {
+    async fn ask(&mut self, uri: &'static str, payload: &Value) -> Result<Option<Result<Payload, Rejection>>, Trouble> {
         self.last_id += 1;
         let asked = self.last_id;
         let answer = |frame| match frame {

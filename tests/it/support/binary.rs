@@ -44,17 +44,20 @@ impl Ended {
 fn collect(stream: impl Read + Send + 'static) -> (Arc<Mutex<String>>, JoinHandle<()>) {
     let text = Arc::new(Mutex::new(String::new()));
     let shared = text.clone();
-    let lines = BufReader::new(stream).lines().map_while(Result::ok);
+    let lines = BufReader::new(stream).lines().map_while(Result::ok).inspect(|line| super::secrets::search(line));
     (text, std::thread::spawn(move || lines.for_each(|line| *shared.lock().unwrap() += &(line + "\n"))))
 }
 
 impl House {
     /// `arguments` is split at spaces.
     pub fn spawn(&self, arguments: &str) -> Process {
-        let mut child = Command::new(env!("CARGO_BIN_EXE_mcp-server-webos"))
+        let mut child = Command::new("/bin/sh")
+            .args(["-ec", &format!("{}\nexec \"$0\" \"$@\"", self.limits), env!("CARGO_BIN_EXE_mcp-server-webos")])
             .args(arguments.split_whitespace())
             .env_clear()
             .env("WEBOS_CONFIG_DIR", self.folder.path())
+            .env("TMPDIR", self.folder.path())
+            .env("WEBOS_DEBUG", "1")
             .env("MCP_HTTP_PORT", "0")
             .envs(self.vars.clone())
             .stdin(Stdio::piped())

@@ -69,6 +69,7 @@ impl Client {
 
     pub async fn json(request: RequestBuilder) -> Value {
         let body = request.send().await.unwrap().text().await.unwrap();
+        super::secrets::search(&body);
         serde_json::from_str(&body).unwrap_or_else(|_| panic!("not JSON: {body}"))
     }
 

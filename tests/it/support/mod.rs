@@ -3,6 +3,7 @@
 pub mod binary;
 mod client;
 pub mod issuer;
+mod secrets;
 
 use std::{sync::Arc, time::Duration};
 
@@ -94,7 +95,17 @@ pub struct House {
     pub settings: Settings,
     pub jwks: http::Timing,
     pub vars: Vec<(&'static str, String)>,
-    _directory: TempDir,
+    /// Shell commands that set the limits of each process.
+    pub limits: &'static str,
+    _directory: Scratch,
+}
+
+struct Scratch(TempDir);
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        secrets::assert_none_leaked();
+    }
 }
 
 impl House {
@@ -105,8 +116,9 @@ impl House {
     }
 
     pub fn unconfigured(tvs: impl IntoIterator<Item = Setup>) -> Self {
-        let directory = tempfile::tempdir().unwrap();
-        let folder = Folder::at(directory.path());
+        secrets::watch_the_log();
+        let directory = Scratch(tempfile::tempdir().unwrap());
+        let folder = Folder::at(directory.0.path());
         Self {
             tvs: tvs.into_iter().map(|setup| SimTv::start(setup).unwrap()).collect(),
             settings: Settings {
@@ -132,6 +144,7 @@ impl House {
             folder,
             jwks: http::Timing::default(),
             vars: Vec::new(),
+            limits: "",
             _directory: directory,
         }
     }
@@ -146,6 +159,15 @@ impl House {
 
     pub fn write(&self, file: &str, bytes: impl AsRef<[u8]>) {
         std::fs::write(self.folder.file(file), bytes).unwrap();
+    }
+
+    /// Until it is undone, every save fails, for root too.
+    pub fn jam_the_disk(&self, is_jammed: bool) {
+        let lock = self.folder.file(".lock");
+        match is_jammed {
+            true => std::fs::remove_file(&lock).and_then(|()| std::fs::create_dir(&lock)).unwrap(),
+            false => std::fs::remove_dir(lock).unwrap(),
+        }
     }
 
     pub fn edit_config(&self, change: impl FnOnce(&mut Value)) {

@@ -59,3 +59,15 @@ async fn with_no_daemon_to_keep_it_a_timer_is_refused() {
     let (house, _devices) = home();
     house.run("call room_power room=den state=off after_minutes=5").await.assert(1, "needs the daemon");
 }
+
+#[tokio::test]
+async fn a_timer_fires_though_the_disk_is_full() {
+    let (house, devices) = home();
+    house.write("state.json", json!({"timers": [{"room": "Office", "due": Timestamp::now()}]}).to_string());
+    house.jam_the_disk(true);
+    let daemon = house.serve_at("theater").await;
+    until_true("the office goes off", || !powers(&devices).0[2]).await;
+    assert_eq!(room(&daemon, "office").await["off_at"], Value::Null);
+    let another = json!({"room": "den", "state": "off", "after_minutes": 5});
+    assert_has(daemon.error("room_power", another).await, "The timers are unchanged");
+}

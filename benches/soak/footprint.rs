@@ -1,0 +1,49 @@
+//! What the daemon holds, which must not grow with time.
+
+use mcp_server_webos::{
+    config::Folder,
+    device::Diagnosis,
+    home::{Inquiry, relay},
+};
+
+use crate::{
+    CLIENTS,
+    rig::{Rig, Server},
+};
+
+pub struct Footprint {
+    resident_mib: f64,
+    heap_mib: f64,
+    tasks: usize,
+    threads: usize,
+    files: usize,
+}
+
+impl Footprint {
+    pub async fn of(daemon: &Server, rig: &Rig) -> Self {
+        let answer =
+            relay::inquire(&Folder::at(rig.folder.path()), &Inquiry::Refusals).await.unwrap().unwrap().unwrap();
+        let checks = serde_json::from_value::<Diagnosis>(answer).unwrap().checks;
+        Self {
+            resident_mib: daemon.resident_mib(),
+            heap_mib: daemon.heap_mib(),
+            tasks: checks.iter().find(|check| check.step == "tasks").unwrap().detail.parse().unwrap(),
+            threads: daemon.count("task"),
+            files: daemon.count("fd"),
+        }
+    }
+}
+
+/// The first half warms up allocators and caches. The end is held against the most that it reached.
+pub fn assert_flat(phases: &[Footprint]) {
+    println!("\n| phase | resident MiB | heap MiB | tasks | threads | files |\n| --- | --- | --- | --- | --- | --- |");
+    for (Footprint { resident_mib, heap_mib, tasks, threads, files }, phase) in phases.iter().zip(1..) {
+        println!("| {phase} | {resident_mib:.1} | {heap_mib:.1} | {tasks} | {threads} | {files} |");
+    }
+    let (warm, last) = (&phases[..phases.len() / 2], &phases[phases.len() - 1]);
+    assert!(warm.iter().any(|warm| last.heap_mib <= warm.heap_mib + 2.0), "memory grew");
+    // Each client may have left a connection, and a TV's key socket open.
+    assert!(warm.iter().any(|warm| last.tasks <= warm.tasks + CLIENTS), "tasks grew");
+    assert!(warm.iter().any(|warm| last.threads <= warm.threads + CLIENTS), "threads grew");
+    assert!(warm.iter().any(|warm| last.files <= warm.files + CLIENTS), "files grew");
+}

@@ -1,0 +1,74 @@
+//! What each release stored must still open. The files in tests/stored never change; a new format adds a folder.
+//! The keys there were made for this test, and no device trusts them.
+
+use std::path::Path;
+
+use mcp_server_webos::{
+    androidtv::sim::{Profile, Setup, SimStreamer},
+    config::{Config, Learned},
+    theater,
+};
+use serde_json::json;
+
+use crate::support::*;
+
+fn restore(house: &House, files: &[&str]) {
+    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/0.1.0");
+    std::fs::create_dir_all(house.folder.file("notes")).unwrap();
+    files.iter().for_each(|file| house.write(file, std::fs::read(stored.join(file)).unwrap()));
+}
+
+#[test]
+fn settings_keys_and_state_open() {
+    let house = House::unconfigured([]);
+    restore(&house, &["config.json", "keys.json", "state.json"]);
+    let config = Config::load(&house.folder, &house.settings.vars).unwrap();
+    assert_eq!((config.devices(), config.rooms.entries.len()), (4, 2));
+    assert_eq!(config.mistakes().chain(theater::mistakes(&config)).count(), 0);
+    assert_eq!(config.webos.tvs.devices().map(|tv| tv.max_volume).collect::<Vec<_>>(), [40, 25]);
+    assert_eq!(config.onkyo.defaults.caps, [60.0, 45.0, 45.0]);
+
+    let (den, learned) = (config.webos.tvs.pick(Some("G1")).unwrap(), Learned::load(&house.folder).unwrap());
+    let uuid = den.uuid.as_ref().unwrap();
+    assert_eq!(config.keys.get(uuid).unwrap().reveal(), "a-key");
+    let memory = learned.tv(uuid);
+    assert_eq!(memory.address(den.host).to_string(), "127.0.0.3");
+    assert_eq!((memory.tls_worked, memory.rejected_key), (true, Some("00ff".into())));
+    assert_eq!(learned.adb_port(config.androidtv.devices.pick(None).unwrap().host, 5555), 41234);
+    assert_eq!(learned.calibration().unwrap().offset_db, 91.5);
+    assert_eq!(learned.timers()[0].due.to_string(), "2027-01-02T22:40:00Z");
+}
+
+#[tokio::test]
+async fn a_device_that_trusted_the_adb_key_still_does() {
+    for profile in [Profile::Shield, Profile::GoogleTv] {
+        let house = House::new([]);
+        restore(&house, &["adbkey"]);
+        let streamer = SimStreamer::start(Setup::new("Box".parse().unwrap(), profile, &[], stage())).unwrap();
+        let modulus = hex::decode(include_str!("../stored/0.1.0/adbkey.modulus").trim()).unwrap();
+        streamer.with(|model| model.trusted.push(modulus));
+        streamer.install(&house.folder, false).unwrap();
+        assert_eq!(house.serve_at("androidtv").await.ok("tv_status", json!({})).await["connection"], "connected");
+    }
+}
+
+#[tokio::test]
+async fn notes_come_back() {
+    let (house, daemon) = running(den(&[])).await;
+    restore(&house, &["notes/netflix.md"]);
+    assert_has(&daemon.ok("webos_select_source", json!({"source": "netflix"})).await["notes"], "LEFT UP ENTER");
+}
+
+#[tokio::test]
+async fn the_docs_index_is_searched_and_read() {
+    let house = House::new([]);
+    restore(&house, &["docs.db"]);
+    house.edit_config(|config| config["docs"] = json!({}));
+    let daemon = house.serve_at("docs").await;
+    for query in ["com.webos.service.audio", "muted", "silnces"] {
+        let hit = daemon.ok("lg_search_docs", json!({"query": query})).await["results"][0].take();
+        assert_eq!((&hit["path"], &hit["heading"]), (&json!("/references/audio.html"), &json!("setMuted")), "{query}");
+    }
+    assert_has(&daemon.ok("lg_get_page", json!({"path": "/"})).await["content"], "building apps");
+    assert_has(&daemon.ok("lg_get_stats", json!({})).await["last_crawled"], "2027-01-02");
+}
