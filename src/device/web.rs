@@ -1,4 +1,4 @@
-//! Requests to a web server that is no device: Cloudflare's signing keys, and LG's docs.
+//! Requests to a web server that is no device: Cloudflare's signing keys, LG's docs and our own health check.
 
 use std::time::Duration;
 

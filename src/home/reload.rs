@@ -7,7 +7,7 @@ use tokio::{sync::watch, time::sleep};
 use super::{Settings, Tenure};
 use crate::{
     androidtv::{self, Streamers},
-    config::{CONFIG, Config, ConfigError, Folder, KEYS, Learned, STATE, Stamp},
+    config::{CONFIG, Config, ConfigError, KEYS, Learned, OnkyoConfig, STATE, Stamp},
     device::Vigil,
     docs::Library,
     onkyo::{self, Receivers},
@@ -43,7 +43,7 @@ impl Fleets {
 
 pub struct Reloader {
     settings: Settings,
-    stamps: [Stamp; 3],
+    stamps: Stamps,
     learned: Learned,
     fleets: Fleets,
     pub snapshots: Snapshots,
@@ -51,15 +51,26 @@ pub struct Reloader {
     pub notice: watch::Sender<Option<String>>,
 }
 
-fn stamps(folder: &Folder) -> [Stamp; 3] {
-    [CONFIG, KEYS, STATE].map(|name| folder.stamp(name))
+#[derive(PartialEq)]
+struct Stamps {
+    /// Of every file that `Config::load` may read.
+    settings: Vec<Stamp>,
+    state: Stamp,
+}
+
+impl Stamps {
+    fn take(Settings { folder, vars, .. }: &Settings) -> Self {
+        let onkyos = OnkyoConfig::own_folder(vars).map(|folder| folder.stamp(CONFIG));
+        let settings = [folder.stamp(CONFIG), folder.stamp(KEYS)].into_iter().chain(onkyos).collect();
+        Self { settings, state: folder.stamp(STATE) }
+    }
 }
 
 impl Reloader {
     pub fn start(settings: &Settings, vigil: &Vigil) -> Result<Self, ConfigError> {
         let Settings { folder, tenure, .. } = settings;
         // Stamped before reading, so that a write in between is noticed.
-        let stamps = stamps(folder);
+        let stamps = Stamps::take(settings);
         let (config, learned) = (Config::load(folder, &settings.vars)?, Learned::load(folder)?);
         let mut fleets = Fleets {
             tvs: webos::Fleet::new(
@@ -92,15 +103,15 @@ impl Reloader {
     pub async fn run(&mut self) {
         loop {
             sleep(self.settings.reload_poll).await;
-            let seen = stamps(&self.settings.folder);
+            let seen = Stamps::take(&self.settings);
             if seen == self.stamps {
                 continue;
             }
             // An editor may be between removing a file and writing it.
             sleep(self.settings.reload_poll / 10).await;
-            let settled = stamps(&self.settings.folder);
-            if settled[..2] == seen[..2] {
-                self.reload(settled[..2] != self.stamps[..2]);
+            let settled = Stamps::take(&self.settings);
+            if settled.settings == seen.settings {
+                self.reload(settled.settings != self.stamps.settings);
                 self.stamps = settled;
             }
         }

@@ -7,6 +7,8 @@ use std::{
 
 use axum::{http::header, response::IntoResponse};
 
+use crate::device::web;
+
 const PROBE_LIMIT: Duration = Duration::from_secs(10);
 
 /// Says only that the process answers. It never depends on a device or on Cloudflare.
@@ -19,7 +21,8 @@ pub async fn probe(mut address: SocketAddr) -> anyhow::Result<()> {
     if address.ip().is_unspecified() {
         address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
     }
-    let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(PROBE_LIMIT).build()?;
-    client.get(format!("http://{address}/healthz")).send().await?.error_for_status()?;
+    let url = format!("http://{address}/healthz").parse()?;
+    let status = web::client(&url, PROBE_LIMIT).await?.get(url).send().await?.status();
+    anyhow::ensure!(status.is_success(), "{address} answered {status}");
     Ok(())
 }

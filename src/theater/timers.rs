@@ -121,7 +121,7 @@ impl Timers {
                 .learned
                 .timers()
                 .iter()
-                .filter_map(|timer| Duration::try_from(timer.due.duration_since(Timestamp::now())).ok())
+                .map(|timer| Duration::try_from(timer.due.duration_since(Timestamp::now())).unwrap_or_default())
                 .min();
             let _ = timeout(ahead.unwrap_or(self.minute).min(self.minute / 2), self.changed.notified()).await;
         }

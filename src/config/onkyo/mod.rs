@@ -73,17 +73,20 @@ pub struct ReceiverConfig {
 }
 
 impl OnkyoConfig {
+    /// Where the Python server keeps its config.json.
+    pub fn own_folder(vars: &Vars) -> Option<Folder> {
+        vars.path("ONKYO_CONFIG_DIR").or_else(|| Some(vars.config_home()?.join("mcp-server-onkyo"))).map(Folder::at)
+    }
+
     pub(super) fn parse(section: Option<&Object>, file: &Path, vars: &Vars) -> Result<Self, ConfigError> {
         vars.refuse_misspelt(&CAP_VARIABLES)?;
-        let own_folder = vars.path("ONKYO_CONFIG_DIR");
-        if section.is_some() && own_folder.is_some() {
+        if section.is_some() && vars.has("ONKYO_CONFIG_DIR") {
             return Err(ConfigError::in_file(
                 file,
                 "has an \"onkyo\" section, and ONKYO_CONFIG_DIR is set too; keep one",
             ));
         }
-        let folder = own_folder.or_else(|| Some(vars.config_home()?.join("mcp-server-onkyo"))).map(Folder::at);
-        let (given, file) = match folder
+        let (given, file) = match Self::own_folder(vars)
             .filter(|folder| section.is_none() && (vars.has("ONKYO_CONFIG_DIR") || folder.file(CONFIG).exists()))
         {
             Some(folder) => (Some(folder.read(CONFIG)?), folder.file(CONFIG)),

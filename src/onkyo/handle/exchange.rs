@@ -151,6 +151,22 @@ impl Receiver {
         Ok(Taken::Ignored)
     }
 
+    /// For a change that has rules to pass first. A push may be on its way, so a yes is read again.
+    pub(super) async fn is_already(
+        &self,
+        zone: Zone,
+        control: Control,
+        value: u8,
+        call: &Call,
+    ) -> Result<bool, Failure> {
+        let known = self.state().zone(zone).get(control);
+        self.still_has(control.code(zone), value, known, call).await
+    }
+
+    async fn still_has(&self, code: &str, value: u8, known: Option<u8>, call: &Call) -> Result<bool, Failure> {
+        Ok(known == Some(value) && self.query(code, call).await?.byte() == Some(value))
+    }
+
     /// Sets `code` unless a fresh reading shows that it is already so. Returns what it now is, if it was sent.
     pub(super) async fn change(
         &self,
@@ -160,8 +176,8 @@ impl Receiver {
         what: &str,
         call: &Call,
     ) -> Result<Option<u8>, Failure> {
-        let may_be_so = known(&self.state()) == Some(value);
-        if may_be_so && self.query(code, call).await?.byte() == Some(value) {
+        let remembered = known(&self.state());
+        if self.still_has(code, value, remembered, call).await? {
             return Ok(None);
         }
         let echo = if matches!(Control::of_code(code), Some((_, Control::Power))) {

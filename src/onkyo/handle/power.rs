@@ -7,7 +7,7 @@ use tokio::time::{Instant, timeout_at};
 use super::Receiver;
 use crate::{
     config::Zone,
-    device::{Action, Call, Effect, Failure},
+    device::{Action, Call, Effect, Failure, PowerLimit},
     onkyo::{state::State, wire::codes::Control},
 };
 
@@ -15,33 +15,17 @@ impl Receiver {
     pub async fn set_power(&self, zone: Zone, on: bool, call: &Call) -> Result<Action, Failure> {
         let _place = self.admit_to(zone, if on { Effect::Everyday } else { Effect::PowerOff }, call).await?;
         let mut limit = self.shared.turns[zone as usize].lock().await;
-        let coming_on = &self.shared.coming_on[zone as usize];
-        let under_way = *coming_on.borrow();
-        if let Some(deadline) = under_way {
-            let mut state = self.shared.state.clone();
-            let _ = timeout_at(deadline, state.wait_for(|state| state.zone(zone).is_on() == Some(true))).await;
-        }
-        let (place, word, began) = (self.place(zone), if on { "on" } else { "in standby" }, Instant::now());
-        if on && self.state().zone(zone).is_on() != Some(true) {
-            limit.check(self.name(), began)?;
-            if !call.dry_run() {
-                self.shared.vigil.begin();
-                coming_on.send_replace(Some(began + self.slow_limit()));
-            }
-        }
+        self.await_earlier_power_on(zone).await;
+        let (place, word) = (self.place(zone), if on { "on" } else { "in standby" });
         let what = format!("power {} for {}", if on { "on" } else { "off" }, zone.name());
-        let changed = self.change_control(zone, Control::Power, on.into(), &what, call).await;
-        coming_on.send_replace(None);
-        if on && zone != Zone::Main && !call.dry_run() && self.state().link.is_online() {
-            self.shared.unusable[zone as usize].store(self.state().zone(zone).is_on() != Some(true), Ordering::Relaxed);
-        }
-        let Some(now) = changed? else {
+        let now = match self.is_already(zone, Control::Power, on.into(), call).await? {
+            true => None,
+            false => self.send_power(zone, on, &what, &mut limit, call).await?,
+        };
+        let Some(now) = now else {
             self.finish_power_on(zone, on, call).await?;
             return Ok(Action::unchanged(format!("{place} is already {word}")));
         };
-        if !call.dry_run() {
-            limit.spend(began);
-        }
         if (now == 1) != on {
             return Err(Failure(format!(
                 "{} refused {what}. A zone is unusable while its amplifiers drive other speakers.",
@@ -52,6 +36,42 @@ impl Receiver {
         drop(limit);
         self.finish_power_on(zone, on, call).await?;
         Ok(call.done(format!("{place} is {word}")))
+    }
+
+    /// One whose caller has left may still be under way.
+    async fn await_earlier_power_on(&self, zone: Zone) {
+        let Some(began) = *self.shared.coming_on[zone as usize].borrow() else { return };
+        let has_come_on =
+            |state: &State| state.zone(zone).is_on() == Some(true) || state.zone(zone).came_on > Some(began);
+        let _ = timeout_at(began + self.slow_limit(), self.shared.state.clone().wait_for(has_come_on)).await;
+        self.shared.coming_on[zone as usize].send_replace(None);
+    }
+
+    async fn send_power(
+        &self,
+        zone: Zone,
+        on: bool,
+        what: &str,
+        limit: &mut PowerLimit,
+        call: &Call,
+    ) -> Result<Option<u8>, Failure> {
+        let (coming_on, began) = (&self.shared.coming_on[zone as usize], Instant::now());
+        if on {
+            limit.check(self.name(), began)?;
+        }
+        if on && !call.dry_run() {
+            self.shared.vigil.begin();
+            coming_on.send_replace(Some(began));
+        }
+        let changed = self.change_control(zone, Control::Power, on.into(), what, call).await;
+        coming_on.send_replace(None);
+        if on && zone != Zone::Main && !call.dry_run() && self.state().link.is_online() {
+            self.shared.unusable[zone as usize].store(self.state().zone(zone).is_on() != Some(true), Ordering::Relaxed);
+        }
+        if matches!(changed, Ok(Some(_))) && !call.dry_run() {
+            limit.spend(began);
+        }
+        changed
     }
 
     async fn finish_power_on(&self, zone: Zone, on: bool, call: &Call) -> Result<(), Failure> {

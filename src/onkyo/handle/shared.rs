@@ -25,7 +25,7 @@ pub struct Shared {
     pub(super) turns: [Mutex<PowerLimit>; 3],
     /// Held for a whole walk, since the menu position is shared (O-MENU-SHARED).
     pub(super) menu: Mutex<()>,
-    /// For each zone with a power-on under way, how long that may take. It outlives a call that is cancelled.
+    /// For each zone with a power-on under way, when that began. It outlives a call that is cancelled.
     pub(super) coming_on: [watch::Sender<Option<Instant>>; 3],
     /// The zones that last refused to come on.
     pub(super) unusable: [AtomicBool; 3],
@@ -56,11 +56,14 @@ impl Shared {
         }
     }
 
-    /// A receiver that is idle or backing off must still be watched when something is woken.
+    /// A receiver that is idle or backing off must still be watched, for as long as something that we woke may wake it.
     pub async fn connect_for_vigils(&self) {
         let mut beginnings = self.vigil.beginnings();
         while beginnings.changed().await.is_ok() {
-            self.outbox.connect(None).await;
+            while self.vigil.is_kept() {
+                self.outbox.connect(None).await;
+                tokio::time::sleep(self.timing.pace.poll).await;
+            }
         }
     }
 }

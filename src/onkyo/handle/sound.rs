@@ -3,13 +3,17 @@
 use super::Receiver;
 use crate::{
     config::Zone,
-    device::{Action, Call, Effect, Failure, VolumeChange, text},
+    device::{Action, Call, Failure, VolumeChange, text},
     onkyo::wire::codes::{Control, MODES},
 };
 
 impl Receiver {
     pub async fn set_volume(&self, zone: Zone, change: VolumeChange, call: &Call) -> Result<Action, Failure> {
         let _turn = self.take_turn(zone, call).await?;
+        self.change_volume(zone, change, call).await
+    }
+
+    async fn change_volume(&self, zone: Zone, change: VolumeChange, call: &Call) -> Result<Action, Failure> {
         let (place, cap) = (self.place(zone), self.config.caps[zone as usize]);
         self.await_description().await;
         if !self.state().description().is_none_or(|described| described.has_volume(zone)) {
@@ -42,25 +46,45 @@ impl Receiver {
     }
 
     pub async fn set_mute(&self, zone: Zone, muted: bool, call: &Call) -> Result<Action, Failure> {
-        let cap = self.config.caps[zone as usize];
-        drop(self.admit_to(zone, Effect::Everyday, call).await?);
-        // Unmuting must not be a way to a level above the cap.
-        let status = self.zone_status(zone);
-        if let Some(level) = status.volume.filter(|level| !muted && status.muted == Some(true) && *level > cap) {
-            self.set_volume(zone, VolumeChange::To(cap), call).await?;
-            call.warn(format!(
-                "{} was muted at {level}, above its cap, so the volume goes to {cap} first.",
-                self.place(zone)
-            ));
-        }
         let _turn = self.take_turn(zone, call).await?;
         let (place, word) = (self.place(zone), if muted { "muted" } else { "unmuted" });
+        if self.is_already(zone, Control::Mute, muted.into(), call).await? {
+            return Ok(Action::unchanged(format!("{place} is already {word}")));
+        }
+        if !muted {
+            self.lower_to_cap(zone, call).await?;
+        }
         match self.change_control(zone, Control::Mute, muted.into(), &format!("mute for {}", zone.name()), call).await?
         {
             None => Ok(Action::unchanged(format!("{place} is already {word}"))),
             Some(now) if (now == 1) == muted => Ok(call.done(format!("{place} is {word}"))),
             Some(_) => Err(Failure(format!("{place} would not be {word}. Check its status."))),
         }
+    }
+
+    /// Unmuting must not be a way to a level above the cap.
+    async fn lower_to_cap(&self, zone: Zone, call: &Call) -> Result<(), Failure> {
+        let cap = self.config.caps[zone as usize];
+        if self.state().zone(zone).get(Control::Volume).is_none() {
+            self.query(Control::Volume.code(zone), call).await?;
+        }
+        let over_the_cap = || {
+            let state = self.state();
+            Some(state.scale(zone, &self.config).level(state.zone(zone).get(Control::Volume)?))
+                .filter(|level| *level > cap)
+        };
+        // Until the step is known, the level may read as twice what it is.
+        if over_the_cap().is_some() {
+            self.await_description().await;
+        }
+        if let Some(level) = over_the_cap() {
+            self.change_volume(zone, VolumeChange::To(cap), call).await?;
+            call.warn(format!(
+                "{} was muted at {level}, above its cap, so the volume goes to {cap} first.",
+                self.place(zone)
+            ));
+        }
+        Ok(())
     }
 
     pub async fn set_listening_mode(&self, wanted: &str, call: &Call) -> Result<Action, Failure> {

@@ -52,6 +52,10 @@ impl Session<'_> {
                 self.actor.state.send_modify(|state| state.zone_mut(zone).guard = Guard::Off);
             }
             Guard::Unheard => self.urgent.push_back(format!("{}QSTN", Control::Volume.code(zone))),
+            // "Not available" may pass (O-NA).
+            Guard::Heard if self.state().zone(zone).get(Control::Volume).is_none() => {
+                self.read([Control::Volume.code(zone)])
+            }
             Guard::Heard => self.guard(zone),
         }
     }

@@ -150,7 +150,7 @@ impl Model {
 
     /// The TX-NR7100's zone 2 amplifiers drive height speakers.
     fn has_volume(&self, zone: usize) -> bool {
-        (self.profile, zone) != (Profile::Nr7100, 1)
+        (self.profile, zone) != (Profile::Nr7100, 1) && !self.has(Fault::FixedOutput)
     }
 
     fn report(&mut self, zone: usize, control: usize) {

@@ -42,6 +42,8 @@ pub enum Fault {
     StaleNlt,
     /// Every zone comes on at 80
     LoudPowerOn,
+    /// Its volume is not available, as on a fixed output
+    FixedOutput,
     /// It answers only Pioneer's discovery question
     Pioneer,
     /// It answers no discovery at all

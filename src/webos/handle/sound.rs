@@ -84,20 +84,33 @@ impl Tv {
         )))
     }
 
+    /// Unmuting must not be a way to a level above the cap.
+    async fn lower_to_cap(&self, call: &Call) -> Result<(), Failure> {
+        let (tv, cap) = (self.name(), self.config.max_volume);
+        if self.state().readings.volume.is_none() {
+            self.read(uri::VOLUME, call).await?;
+        }
+        let unknown =
+            || Failure(format!("{tv} does not say how loud it is, so it stays muted. Unmute it with its remote."));
+        let level = self.state().readings.volume.ok_or_else(unknown)?;
+        if level > cap {
+            self.send_volume(cap, call).await?;
+            call.warn(format!("{tv} was muted at {level}, above its cap, so the volume goes to {cap} first."));
+        }
+        Ok(())
+    }
+
     pub async fn set_mute(&self, muted: bool, call: &Call) -> Result<Action, Failure> {
         let _place = self.admit_when_on(Effect::Everyday, call).await?;
         let _turn = self.shared.sound.lock().await;
         self.require_own_sound(call).await?;
-        let (tv, cap, word) = (self.name(), self.config.max_volume, if muted { "muted" } else { "unmuted" });
+        let (tv, word) = (self.name(), if muted { "muted" } else { "unmuted" });
         let shows = |state: &State| state.readings.muted == Some(muted);
         if self.is_already(Topic::Volume, shows, call).await? {
             return Ok(Action::unchanged(format!("{tv} is already {word}")));
         }
-        // Unmuting must not be a way to a level above the cap.
-        let over_the_cap = self.state().readings.volume.filter(|level| !muted && *level > cap);
-        if let Some(level) = over_the_cap {
-            self.send_volume(cap, call).await?;
-            call.warn(format!("{tv} was muted at {level}, above its cap, so the volume goes to {cap} first."));
+        if !muted {
+            self.lower_to_cap(call).await?;
         }
         self.change(uri::SET_MUTE, json!({"mute": muted}), &muted.to_string(), call).await?;
         if !self.confirm(Topic::Volume, self.timing().confirm, shows, call).await {

@@ -1,5 +1,6 @@
 //! Receivers. Comments such as `O-F1` name failures that users of other clients have reported.
 
+mod caps;
 mod captures;
 mod connection;
 mod music;

@@ -189,3 +189,20 @@ async fn a_correction_outlives_the_connection() {
     receiver.with(|model| model.facts.drops_setters = 0.0);
     until_true("it is lowered", || receiver.with(|model| model.zones[0].raw_volume) == 150).await;
 }
+
+#[tokio::test]
+async fn a_power_on_whose_caller_has_left_holds_nothing_up_once_it_is_over() {
+    let (house, receiver) = rack(Profile::Nr6050, &[]);
+    house.edit_config(|config| config["onkyo"]["timeout"] = json!(120));
+    receiver.with(|model| model.facts.power_on = f64::from(u16::MAX));
+    let (daemon, client) = house.spawn_daemon("").await;
+    let (leaver, client) = (house.spawn("call onkyo_set_power state=on"), client.toolset("onkyo"));
+    until_true("it is sent", || commands(&receiver) == ["PWR01"]).await;
+    drop(leaver);
+    daemon.line("The call was cancelled").await;
+    for (is_on, power) in [(true, "on"), (false, "standby")] {
+        receiver.with(|model| model.set_power(0, is_on));
+        status_when(&client, "/zones/0/power", power).await;
+    }
+    assert_eq!(client.ok("onkyo_set_power", json!({"state": "off"})).await["outcome"], "unchanged");
+}

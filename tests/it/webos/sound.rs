@@ -74,3 +74,12 @@ async fn callers_at_once_each_see_their_own_level() {
     let results = join_all((20..40).map(|level| daemon.ok("webos_set_volume", json!({"level": level})))).await;
     assert!(results.iter().all(|result| result["outcome"] == "done"));
 }
+
+#[tokio::test]
+async fn a_tv_that_hides_its_level_is_not_unmuted() {
+    let house = House::new([den(&[])]);
+    let hidden = json!({"returnValue": true, "volume": -1, "muted": true});
+    house.tv().with(|tv| tv.overrides.extend(["audio/getVolume", "audio/getStatus"].map(|uri| (uri, hidden.clone()))));
+    assert_has(house.serve().await.error("webos_set_mute", json!({"muted": false})).await, "stays muted");
+    assert_eq!(house.tv().with(|tv| tv.count("setMute")), 0);
+}
