@@ -7,14 +7,11 @@ use super::{Context, remote::Remote, terminal};
 use crate::{
     config::{CONFIG, Config, ConfigError, Vars},
     device::{
-        fold,
+        fold, is_spelling,
         text::{self, short_name},
     },
     home::Inquiry,
-    webos::{
-        apps::{Group, is_spelling},
-        wire::App,
-    },
+    webos::{apps::Group, wire::App},
 };
 
 #[derive(clap::Args)]

@@ -146,7 +146,7 @@ async fn pipe_to(relay: Relay) -> anyhow::Result<()> {
         (rmcp::transport::io::stdio_pipes(), tokio::io::split(relay));
     let mut downstream = std::pin::pin!(tokio::io::copy(&mut answers, &mut output));
     tokio::select! {
-        _ = &mut downstream => bail!("the daemon has stopped; start this again"),
+        _ = &mut downstream => bail!("the daemon has stopped, or is now less strict than this was asked to be; start this again"),
         sent = tokio::io::copy(&mut input, &mut requests) => sent?,
     };
     // The client has finished asking, and may still be waiting for answers.

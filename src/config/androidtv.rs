@@ -1,6 +1,7 @@
 //! The `androidtv` section of config.json, under the `SMART_TV_*` variables.
 
 use std::{
+    collections::BTreeSet,
     fmt,
     path::{Path, PathBuf},
     str::FromStr,
@@ -15,11 +16,22 @@ use super::{
     fields::{Fields, parse_text},
 };
 use crate::device::{
-    Family, LanAddr, Name, Roster, fold,
+    Family, LanAddr, Name, Roster, fold, is_spelling,
     text::{list, quote},
 };
 
 pub const ADB_PORT: u16 = 5555;
+
+/// As Google Play has them. Fire TV and Sony have packages of their own for some.
+const USUAL_APPS: [(&str, &str); 7] = [
+    ("netflix", "com.netflix.ninja"),
+    ("youtube", "com.google.android.youtube.tv"),
+    ("prime-video", "com.amazon.amazonvideo.livingroom"),
+    ("disney+", "com.disney.disneyplus"),
+    ("plex", "com.plexapp.android"),
+    ("apple-tv", "com.apple.atve.androidtv.appletv"),
+    ("spotify", "com.spotify.tv.android"),
+];
 
 static STREAMERS: Family = Family {
     noun: "Android TV",
@@ -126,16 +138,12 @@ impl AndroidConfig {
         fields.finish(config).map_err(|problem| ConfigError::in_file(file, format!("`androidtv`: {problem}")))
     }
 
-    /// A name from `apps`, or a package name.
+    /// A name from `apps` or of a usual app, or a package name.
     pub fn package(&self, wanted: &str) -> Result<Package, String> {
-        let named = self.apps.iter().find(|(name, _)| name.folded() == fold(wanted));
-        named.map_or_else(|| wanted.trim().parse(), |(_, package)| Ok(package.clone())).map_err(|problem| {
-            match self.apps.as_slice() {
-                [] => problem,
-                apps => {
-                    format!("{problem}, or one of {}", list(apps.iter().map(|(name, _)| name)))
-                }
-            }
+        let named = self.apps.iter().map(|(name, package)| (name.as_str(), package.as_str())).chain(USUAL_APPS);
+        let package = named.clone().find(|(name, _)| is_spelling(name, &fold(wanted)));
+        package.map_or(wanted.trim(), |(_, package)| package).parse().map_err(|problem| {
+            format!("{problem}, or one of {}", list(named.map(|(name, _)| name).collect::<BTreeSet<_>>()))
         })
     }
 }

@@ -18,6 +18,9 @@ pub struct TvMemory {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub moved: Option<Moved>,
     pub tls_worked: bool,
+    /// When it was last sent the power toggle, unless we have woken it since.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub toggled: Option<jiff::Timestamp>,
     #[serde(flatten)]
     unknown: Object,
 }

@@ -35,7 +35,7 @@ pub use caller::{Caller, Effect};
 pub use crew::Crew;
 pub use diagnosis::{Diagnosis, Verdict};
 pub use link::Link;
-pub use name::{Name, fold, is_all};
+pub use name::{Name, fold, is_all, is_spelling};
 pub use outcome::{Action, Failure, Outcome};
 pub use queue::{Place, Queue};
 pub use rate::PowerLimit;

@@ -68,6 +68,11 @@ pub fn is_all(wanted: &str) -> bool {
     fold(wanted) == "all"
 }
 
+/// "Disney+" is also typed "Disney Plus".
+pub fn is_spelling(name: &str, folded: &str) -> bool {
+    !folded.is_empty() && (fold(name) == folded || fold(&name.replace('+', "plus")) == folded)
+}
+
 /// Drops case, spaces and punctuation, in any script.
 pub fn fold(name: &str) -> String {
     let is_emoji_selector = |c: char| ('\u{fe00}'..='\u{fe0f}').contains(&c);

@@ -13,7 +13,12 @@ static INVISIBLE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]").expect("a fixed, tested pattern"));
 
 fn is_visible(c: &char) -> bool {
-    if c.is_ascii() { !c.is_ascii_control() } else { !INVISIBLE.is_match(c.encode_utf8(&mut [0; 4])) }
+    match c {
+        _ if c.is_ascii() => !c.is_ascii_control(),
+        // The joiners are part of how Persian, Indic scripts and many emoji are spelt.
+        '\u{200c}' | '\u{200d}' => true,
+        _ => !INVISIBLE.is_match(c.encode_utf8(&mut [0; 4])),
+    }
 }
 
 /// `text` without control and format characters.
@@ -67,6 +72,7 @@ mod tests {
     #[test]
     fn hidden_characters_go_and_length_is_bounded() {
         assert_eq!(clean(" Net\u{202e}fl\u{1b}ix\n\u{e0041}é", LABEL), "Netflixé");
+        assert_eq!(visible("👨\u{200d}💻 می\u{200c}خواهم\u{200b}"), "👨\u{200d}💻 می\u{200c}خواهم");
         assert_eq!(clean(&"語".repeat(500), LABEL), "語".repeat(64));
     }
 }

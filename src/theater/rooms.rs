@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use super::{
     Timers, leftovers,
+    timers::Subject,
     wiring::{Room, configured},
 };
 use crate::{
     androidtv::{Streamer, Streamers},
     config::Config,
-    device::{Entry, Failure, Roster},
+    device::{Entry, Failure, Roster, is_all},
     onkyo::{Receiver, Receivers},
     webos::{Tv, Tvs},
 };
@@ -62,6 +63,14 @@ impl Theater {
 
     pub(super) async fn pick(&self, wanted: Option<&str>) -> Result<Arc<Room>, Failure> {
         self.find(wanted).await?.usable().cloned()
+    }
+
+    pub(super) async fn timer_subject(&self, wanted: Option<&str>) -> Result<Subject, Failure> {
+        if wanted.is_some_and(is_all) {
+            return Ok(Subject::whole_home());
+        }
+        let entry = self.find(wanted).await?;
+        entry.usable().map(|_| Subject::room(&entry))
     }
 
     pub(super) async fn find(&self, wanted: Option<&str>) -> Result<Entry<Arc<Room>>, Failure> {

@@ -28,8 +28,8 @@ impl Theater {
         }
     }
 
-    /// Refuses the whole plan if any step is not allowed. A read-only streamer is merely left on.
-    fn vet(&self, plan: &mut Plan, room: Option<&Room>, call: &Call) -> Result<(), Failure> {
+    /// Refuses the whole plan if any step is not allowed, or names nothing. A read-only streamer is merely left on.
+    async fn vet(&self, plan: &mut Plan, room: Option<&Room>, call: &Call) -> Result<(), Failure> {
         let is_read_only = |streamer| self.streamer(streamer).is_ok_and(|streamer| streamer.config.read_only);
         plan.iter_mut().for_each(|stage| {
             stage.retain(
@@ -42,10 +42,25 @@ impl Theater {
                 self.streamer(streamer).map_or(Ok(()), |streamer| streamer.require_writable())?;
             }
         }
+        for step in plan.iter().flatten() {
+            self.objection_to(step, room, call).await.map_or(Ok(()), Err)?;
+        }
         if plan.iter().all(Vec::is_empty) {
             return Err(Failure(format!("{} has no device that this can be done to.", Target::room(room).name)));
         }
         Ok(())
+    }
+
+    /// A device that is disabled or cannot say has none, and fails at its own step.
+    async fn objection_to(&self, step: &Step, room: Option<&Room>, call: &Call) -> Option<Failure> {
+        match step {
+            Step::Tv(tv, TvStep::Select(source)) => {
+                let objection = Box::pin(self.tv(*tv).ok()?.objection_to(source, call)).await?;
+                Some(in_the_rooms_terms(objection, source, room))
+            }
+            Step::Streamer(streamer, StreamerStep::Launch(app)) => self.streamer(*streamer).ok()?.package(app).err(),
+            _ => None,
+        }
     }
 
     /// For the tool and for a timer alike.
@@ -64,11 +79,17 @@ impl Theater {
     }
 
     pub(super) async fn run(&self, mut plan: Plan, room: Option<&Room>, call: &Call) -> Result<Ledger, Failure> {
-        self.vet(&mut plan, room, call)?;
+        self.vet(&mut plan, room, call).await?;
         let (mut ledger, began) = (Ledger::default(), tokio::time::Instant::now());
+        let zone =
+            room.and_then(|room| Some(Target::zone(&self.receivers.roster.entries[room.receiver?].name, room.zone)));
         for stage in &plan {
             let steps = stage
                 .iter()
+                // A level meant for the receiver must not go to the TV's speakers in its place.
+                .filter(|step| {
+                    !matches!(step, Step::Sound(_)) || zone.as_ref().is_none_or(|zone| !ledger.has_failed(zone))
+                })
                 .map(|step| (self.target(step, room), step))
                 .filter(|(target, _)| !ledger.has_failed(target));
             let results = join_all(steps.map(async |(target, step)| match call.dry_run() {
@@ -200,6 +221,7 @@ impl Theater {
                 streamer.press(&[Key::named(action.name()).ok_or_else(|| lacks(streamer.name()))?], call).await
             }
             Active::Other(source) => Err(sight.cannot_control(&source)),
+            Active::OneOf(sources) => Err(sight.cannot_tell(&sources)),
             Active::Nothing => Err(sight.nothing_is_on()),
         }
     }
@@ -214,18 +236,21 @@ async fn on_tv(tv: &Tv, step: &TvStep, room: Option<&Room>, call: &Call) -> Resu
         TvStep::Off => tv.turn_off(call).await,
         TvStep::ScreenOff => tv.set_screen(false, call).await,
         TvStep::Youtube(link) => tv.open_youtube(link, call).await,
-        TvStep::Select(source) => tv.select_source(source, call).await.map_err(|Failure(problem)| {
-            match room.filter(|room| !room.sources.is_empty()) {
-                Some(room)
-                    if room.sources.iter().any(|own| room.tv_input_of(own).or(own.app.as_ref()) == Some(source)) =>
-                {
-                    Failure(format!("{problem} That name comes from the room's wiring in config.json."))
-                }
-                Some(room) if problem.contains("Choose from") => {
-                    Failure(format!("{problem} Or, in this room: {}.", room.source_names()))
-                }
-                _ => Failure(problem),
-            }
-        }),
+        TvStep::Select(source) => {
+            tv.select_source(source, call).await.map_err(|failure| in_the_rooms_terms(failure, source, room))
+        }
     }
+}
+
+/// A TV knows nothing of the room's own sources.
+fn in_the_rooms_terms(Failure(problem): Failure, source: &String, room: Option<&Room>) -> Failure {
+    Failure(match room.filter(|room| !room.sources.is_empty()) {
+        Some(room) if room.sources.iter().any(|own| room.tv_input_of(own).or(own.app.as_ref()) == Some(source)) => {
+            format!("{problem} That name comes from the room's wiring in config.json.")
+        }
+        Some(room) if problem.contains("Choose from") => {
+            format!("{problem} Or, in this room: {}.", room.source_names())
+        }
+        _ => problem,
+    })
 }

@@ -25,6 +25,7 @@ impl Theater {
             Active::Tv(tv) => Ok(Screen::Tv(tv)),
             Active::Streamer(streamer) => self.streamer(streamer).map(Screen::Streamer),
             Active::Other(source) => Err(sight.cannot_control(&source)),
+            Active::OneOf(sources) => Err(sight.cannot_tell(&sources)),
             Active::Receiver(_) | Active::Nothing => Err(sight.nothing_is_on()),
         }
     }

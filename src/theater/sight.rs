@@ -7,7 +7,7 @@ use super::{
     wiring::{Room, Source},
 };
 use crate::{
-    device::{Call, Failure},
+    device::{Call, Failure, text},
     onkyo::{Receiver, ZoneStatus},
     webos::{Status, Tv, VolumeOwner},
 };
@@ -24,6 +24,8 @@ pub enum Active<'a> {
     Tv(&'a Tv),
     /// Something that we cannot control, by name.
     Other(String),
+    /// Nothing in the wiring tells the streamers of these sources apart.
+    OneOf(String),
     Nothing,
 }
 
@@ -92,8 +94,13 @@ impl<'a> Sight<'a> {
 
     /// The same, passing over the receiver's music.
     pub fn on_screen(&self) -> Active<'a> {
-        if let Some(streamer) = self.selected().find_map(|source| source.streamer) {
-            return Active::Streamer(streamer);
+        let streaming: Vec<_> = self.selected().filter_map(|source| Some((source.streamer?, &source.name))).collect();
+        match streaming[..] {
+            [] => {}
+            [(first, _), ..] if streaming.iter().all(|(streamer, _)| *streamer == first) => {
+                return Active::Streamer(first);
+            }
+            _ => return Active::OneOf(text::list(streaming.iter().map(|(_, name)| name))),
         }
         if let Some(source) = self.selected().find(|source| !source.is_on_the_tv()) {
             return Active::Other(source.name.to_string());
@@ -153,6 +160,13 @@ impl<'a> Sight<'a> {
     pub fn nothing_is_on(&self) -> Failure {
         let trouble = self.tv.as_ref().and_then(|(_, status)| status.error.as_deref()).unwrap_or_default();
         Failure(format!("Nothing is on in {}. {trouble}", self.room.name).trim_end().into())
+    }
+
+    pub fn cannot_tell(&self, sources: &str) -> Failure {
+        Failure(format!(
+            "{} could be on any of: {sources}. Use the tv_* tools, which name the Android TV.",
+            self.room.name
+        ))
     }
 
     pub fn cannot_control(&self, source: &str) -> Failure {

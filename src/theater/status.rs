@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::{
     Theater,
     sight::{Active, Owner, Sight},
+    timers::Subject,
     wiring::Room,
 };
 use crate::{
@@ -67,7 +68,7 @@ impl Theater {
         status.describe_devices(room, &sight);
         self.describe_streamers(room, &sight, &mut status).await;
         status.describe_activity(&sight);
-        if let Some((due, minutes)) = self.timers.next_for(&room.name) {
+        if let Some((due, minutes)) = self.timers.next_for(&Subject::room(entry)) {
             (status.off_at, status.off_in_minutes) = (Some(format!("{due:.0}")), Some(minutes));
         }
         status.sources = room.sources.iter().map(|source| source.name.to_string()).collect();

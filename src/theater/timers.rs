@@ -12,11 +12,32 @@ use tokio::{
 use super::Theater;
 use crate::{
     config::{Learned, Timer},
-    device::{Action, Call, Effect, Failure, Name, fold, is_all, text},
+    device::{Action, Call, Effect, Entry, Failure, Name, fold, is_all, text},
 };
 
 /// Later than this, someone may have turned the room on again.
 const TOO_LATE: SignedDuration = SignedDuration::from_mins(5);
+
+/// A room, or the whole home. A timer may have been set under a name that is now an alias.
+#[derive(Clone)]
+pub struct Subject {
+    pub name: Name,
+    aliases: Vec<Name>,
+}
+
+impl Subject {
+    pub fn whole_home() -> Self {
+        Self { name: Name::fixed("all"), aliases: Vec::new() }
+    }
+
+    pub fn room<T>(entry: &Entry<T>) -> Self {
+        Self { name: entry.name.clone(), aliases: entry.aliases.clone() }
+    }
+
+    fn owns(&self, timer: &Timer) -> bool {
+        self.aliases.iter().chain([&self.name]).any(|name| name.folded() == fold(&timer.room))
+    }
+}
 
 #[derive(Clone)]
 pub struct Timers {
@@ -36,7 +57,8 @@ impl Timers {
         Failure(format!("The timers are unchanged: {error}"))
     }
 
-    pub(super) async fn set(&self, room: &Name, minutes: u32, call: &Call) -> Result<Action, Failure> {
+    pub(super) async fn set(&self, subject: &Subject, minutes: u32, call: &Call) -> Result<Action, Failure> {
+        let room = &subject.name;
         call.allow(Effect::PowerOff, room)?;
         if !self.is_daemon {
             return Err(Failure(
@@ -55,8 +77,9 @@ impl Timers {
             call.warn(format!("The timer for {} still stands, and comes first, at {:.0}.", earlier.room, earlier.due));
         }
         if !call.dry_run() {
+            let subject = subject.clone();
             let replace = move |timers: &mut Vec<Timer>| {
-                timers.retain(|other| fold(&other.room) != fold(&timer.room));
+                timers.retain(|other| !subject.owns(other));
                 timers.push(timer.clone());
             };
             self.learned.change_timers(replace).await.map_err(Self::unsaved)?;
@@ -67,10 +90,11 @@ impl Timers {
     }
 
     /// "all" cancels every timer.
-    pub(super) async fn cancel(&self, room: &Name, call: &Call) -> Result<Action, Failure> {
+    pub(super) async fn cancel(&self, subject: &Subject, call: &Call) -> Result<Action, Failure> {
+        let room = &subject.name;
         call.allow(Effect::Everyday, room)?;
-        let (folded, timers) = (room.folded().to_owned(), self.learned.timers());
-        let is_meant = move |timer: &Timer| is_all(&folded) || fold(&timer.room) == folded;
+        let (subject, timers) = (subject.clone(), self.learned.timers());
+        let is_meant = move |timer: &Timer| is_all(subject.name.as_str()) || subject.owns(timer);
         if timers.iter().any(|timer| !is_meant(timer) && is_all(&timer.room)) {
             call.warn("The timer for the whole home still stands; cancel it with room=\"all\".".into());
         }
@@ -89,12 +113,12 @@ impl Timers {
     }
 
     /// When the room's own timer or the whole home's falls due, and in how many minutes.
-    pub(super) fn next_for(&self, room: &Name) -> Option<(Timestamp, i64)> {
+    pub(super) fn next_for(&self, room: &Subject) -> Option<(Timestamp, i64)> {
         let due = self
             .learned
             .timers()
             .into_iter()
-            .filter(|timer| is_all(&timer.room) || fold(&timer.room) == room.folded())
+            .filter(|timer| is_all(&timer.room) || room.owns(timer))
             .map(|timer| timer.due)
             .min()?;
         Some((

@@ -4,7 +4,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::wire::{App, Input};
-use crate::{config::AllowedApp, device::fold};
+use crate::{
+    config::AllowedApp,
+    device::{fold, is_spelling},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -29,11 +32,6 @@ impl Source {
     fn is_called(&self, folded: &str) -> bool {
         [&self.name, &self.id, &self.title].into_iter().any(|name| is_spelling(name, folded))
     }
-}
-
-/// "Disney+" is also typed "Disney Plus".
-pub fn is_spelling(name: &str, folded: &str) -> bool {
-    !folded.is_empty() && (fold(name) == folded || fold(&name.replace('+', "plus")) == folded)
 }
 
 /// The allow-listed apps that are installed, then the inputs.

@@ -1,6 +1,6 @@
 //! The running TVs: one actor each, kept across reloads unless what it is bound to has changed.
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::Ordering};
 
 use futures_util::future::join_all;
 use tokio::sync::{Mutex, watch};
@@ -8,13 +8,12 @@ use tokio::sync::{Mutex, watch};
 use super::{
     Timing,
     actor::{Actor, Binding, Identity},
-    apps::is_spelling,
     handle::{Shared, Tv},
     state::State,
 };
 use crate::{
     config::{AllowedApp, Config, Folder, Learned, Notes},
-    device::{Action, Call, Crew, Failure, LanAddr, Queue, Roster, Vigil, actor, fold, persevere, text},
+    device::{Action, Call, Crew, Failure, LanAddr, Queue, Roster, Vigil, actor, fold, is_spelling, persevere, text},
     microphone::Microphone,
 };
 
@@ -80,6 +79,7 @@ impl Fleet {
             shared
                 .identity
                 .send_modify(|identity| (identity.name, identity.saved_key) = (tv.name.clone(), key.clone()));
+            shared.max_volume.store(tv.max_volume, Ordering::Relaxed);
             let (apps, notes, vigil) = (apps.clone(), notes.clone(), self.vigil.clone());
             Tv {
                 config: tv.clone(),
@@ -101,7 +101,11 @@ impl Fleet {
     }
 
     fn start(&self, binding: Binding, identity: Identity) -> (Arc<Shared>, impl Future<Output = ()> + use<>) {
-        let host = binding.uuid.as_ref().map_or(binding.host, |uuid| self.learned.tv(uuid).address(binding.host));
+        let memory = binding.uuid.as_ref().map(|uuid| self.learned.tv(uuid)).unwrap_or_default();
+        let mut state = State::new(memory.address(binding.host));
+        if let Some(sent) = memory.toggled {
+            state.recall_toggle(sent, &self.timing);
+        }
         let actor = Actor {
             binding,
             identity: watch::Sender::new(identity),
@@ -109,7 +113,7 @@ impl Fleet {
             folder: self.folder.clone(),
             learned: self.learned.clone(),
             queue: Queue::default(),
-            state: watch::Sender::new(State::new(host)),
+            state: watch::Sender::new(state),
             wants_apps: true.into(),
         };
         let (outbox, inbox) = actor::Outbox::new();

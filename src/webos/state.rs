@@ -1,5 +1,7 @@
 //! What an actor publishes about its TV.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -116,6 +118,14 @@ impl State {
 
     pub fn note_toggle(&mut self, timing: &Timing) {
         self.departure = Some(Departure { until: Instant::now() + timing.off_lag, observed: false });
+    }
+
+    /// One that another process, or the actor before a reload, sent at `sent`.
+    pub fn recall_toggle(&mut self, sent: Timestamp, timing: &Timing) {
+        let left = Duration::try_from(Timestamp::now().duration_since(sent))
+            .ok()
+            .and_then(|ago| timing.off_lag.checked_sub(ago));
+        self.departure = left.map(|left| Departure { until: Instant::now() + left, observed: false });
     }
 
     pub fn note_toggle_refused(&mut self) {

@@ -16,8 +16,10 @@ impl Streamer {
         self.section.apps.iter().find(|(_, known)| known.as_str() == package).map(|(name, _)| name)
     }
 
-    fn package(&self, wanted: &str) -> Result<Package, Failure> {
-        self.section.package(wanted).map_err(|problem| Failure(format!("`package`: {problem}.")))
+    pub fn package(&self, wanted: &str) -> Result<Package, Failure> {
+        self.section
+            .package(wanted)
+            .map_err(|problem| Failure(format!("{problem}. tv_packages lists what {} has.", self.name())))
     }
 
     pub async fn packages(&self, query: &str, call: &Call) -> Result<Vec<String>, Failure> {

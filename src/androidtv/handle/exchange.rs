@@ -76,6 +76,8 @@ impl Streamer {
             self.read(commands::PING).await?;
         }
         let (connection, _slot) = (self.reach(Errand::Quiet).await?, self.shared.running.acquire().await);
+        // Again, since a reload may have come while this waited.
+        self.require_writable()?;
         if call.is_over() {
             return Err(Failure("The call ended before anything was sent.".into()));
         }

@@ -49,7 +49,7 @@ impl Streamer {
     }
 
     pub fn require_writable(&self) -> Result<(), Failure> {
-        match self.config.read_only {
+        match self.shared.config.borrow().read_only {
             true => Err(Failure(format!(
                 "READ_ONLY: its owner allows only status, packages, logs and playback status on {}.",
                 self.name()

@@ -97,6 +97,7 @@ async fn welcome(mut client: Relay, home: Arc<Home>) -> io::Result<()> {
                 tokio::select! {
                     () = serve_stream(endpoint, tokio::io::split(client)) => {}
                     gone = hang_up(socket) => gone?,
+                    () = limits.outgrown(&home) => {}
                 }
             }
             Ok(())
@@ -105,6 +106,12 @@ async fn welcome(mut client: Relay, home: Arc<Home>) -> io::Result<()> {
 }
 
 impl Limits {
+    /// Returns when a reload has made the daemon less strict than the client asked.
+    async fn outgrown(&self, home: &Home) {
+        let mut reloads = home.snapshots.theater.subscribe();
+        while self.check(home).is_ok() && reloads.changed().await.is_ok() {}
+    }
+
     fn check(&self, home: &Home) -> Result<(), String> {
         let theater = home.theater();
         let receivers = theater.receivers.roster.devices().map(|receiver| receiver.config.caps);

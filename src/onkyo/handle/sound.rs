@@ -8,13 +8,18 @@ use crate::{
 };
 
 impl Receiver {
+    /// As of the latest reload, which a long call may have begun before.
+    fn cap(&self, zone: Zone) -> f64 {
+        self.shared.config.borrow().caps[zone as usize]
+    }
+
     pub async fn set_volume(&self, zone: Zone, change: VolumeChange, call: &Call) -> Result<Action, Failure> {
         let _turn = self.take_turn(zone, call).await?;
         self.change_volume(zone, change, call).await
     }
 
     async fn change_volume(&self, zone: Zone, change: VolumeChange, call: &Call) -> Result<Action, Failure> {
-        let (place, cap) = (self.place(zone), self.config.caps[zone as usize]);
+        let place = self.place(zone);
         self.await_description().await;
         if !self.state().description().is_none_or(|described| described.has_volume(zone)) {
             return Err(Failure(format!(
@@ -29,7 +34,7 @@ impl Receiver {
             (state.scale(zone, &self.config), state.zone(zone).get(Control::Volume))
         };
         scale.doubt.into_iter().for_each(|doubt| call.warn(format!("For {place}, {doubt}.")));
-        let current = current.map(|raw| scale.level(raw));
+        let (current, cap) = (current.map(|raw| scale.level(raw)), self.cap(zone));
         let Some(level) = change.in_units_of(scale.unit()).target(current, cap, &place, call)? else {
             return Ok(Action::unchanged(format!("{place}'s volume stays where it is")));
         };
@@ -64,7 +69,7 @@ impl Receiver {
 
     /// Unmuting must not be a way to a level above the cap.
     async fn lower_to_cap(&self, zone: Zone, call: &Call) -> Result<(), Failure> {
-        let cap = self.config.caps[zone as usize];
+        let cap = self.cap(zone);
         if self.state().zone(zone).get(Control::Volume).is_none() {
             self.query(Control::Volume.code(zone), call).await?;
         }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::{InRoom, Report};
 use crate::{
-    device::{Call, Failure, LARGEST_STEP, Name, VolumeChange, is_all},
+    device::{Call, Failure, LARGEST_STEP, VolumeChange, is_all},
     mcp::{
         Acted,
         Kind::{Press, Set},
@@ -150,13 +150,12 @@ async fn power(theater: Arc<Theater>, on: InRoom<Power>, call: Call) -> Result<R
             theater.turn_off(wanted, &call).await.and_then(|(name, ledger)| Report::of(&name, ledger, &call))
         }
         (PowerState::Off, Some(_)) | (PowerState::CancelTimer, None) => {
-            let name =
-                if wanted.is_some_and(is_all) { Name::fixed("all") } else { theater.pick(wanted).await?.name.clone() };
+            let subject = theater.timer_subject(wanted).await?;
             let action = match minutes {
-                Some(minutes) => theater.timers.set(&name, minutes, &call).await?,
-                None => theater.timers.cancel(&name, &call).await?,
+                Some(minutes) => theater.timers.set(&subject, minutes, &call).await?,
+                None => theater.timers.cancel(&subject, &call).await?,
             };
-            Ok(Report { room: name.to_string(), acted: Acted::new(action, &call), steps: Vec::new() })
+            Ok(Report { room: subject.name.to_string(), acted: Acted::new(action, &call), steps: Vec::new() })
         }
         (_, Some(_)) => Err(Failure("`after_minutes` works only with off: a timer only ever turns things off.".into())),
         _ if wanted.is_some_and(is_all) => {

@@ -1,11 +1,14 @@
 //! Waking and standby.
 
+use std::time::Duration;
+
+use jiff::Timestamp;
 use serde_json::json;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::Tv;
 use crate::{
-    device::{Action, Call, Effect, Failure, network, text},
+    device::{Action, Call, Effect, Failure, PowerLimit, network, text},
     webos::{
         actor::RequestError,
         link::Trouble,
@@ -14,11 +17,18 @@ use crate::{
     },
 };
 
+#[derive(Default)]
+pub struct PowerTurn {
+    limit: PowerLimit,
+    /// When a wake began whose caller left before it ended.
+    waking: Option<Instant>,
+}
+
 impl Tv {
     pub async fn turn_on(&self, call: &Call) -> Result<Action, Failure> {
         let _place = self.admit(Effect::Everyday, call)?;
         let tv = self.name();
-        let mut limit = self.shared.power.lock().await;
+        let mut turn = self.shared.power.lock().await;
         // A sleeping TV takes the whole connect timeout to not answer, and waking one that is on does no harm.
         let is_known = self.read_power(call).await
             || timeout(self.timing().wake_poll, self.shared.outbox.connect(None)).await.is_ok();
@@ -31,17 +41,22 @@ impl Tv {
                 "{tv} cannot be woken, since no MAC address is saved for it. Its owner can turn it on and run `pair` again."
             )));
         }
-        limit.check(tv, Instant::now())?;
+        turn.limit.check(tv, Instant::now())?;
         if call.is_over() {
             return Err(self.not_ready());
         }
-        if !call.dry_run() {
-            self.send_wake().await?;
-            limit.spend(Instant::now());
-        }
-        call.note_sent(format!("wake-on-lan to {}", text::count(self.config.macs.len(), "MAC")));
-        if !call.dry_run() {
-            self.await_wake(call).await?;
+        let sent = format!("wake-on-lan to {}", text::count(self.config.macs.len(), "MAC"));
+        if call.dry_run() {
+            call.note_sent(sent);
+        } else {
+            turn.waking = Some(Instant::now());
+            self.send_wake().await.inspect_err(|_| turn.waking = None)?;
+            turn.limit.spend(Instant::now());
+            call.note_sent(sent);
+            let woken = self.await_wake(call).await;
+            turn.waking = None;
+            woken?;
+            self.shared.remember_toggle(None).await;
         }
         Ok(call.done(format!("{tv} is on")))
     }
@@ -67,6 +82,28 @@ impl Tv {
                 }
             }
         };
+        tokio::select! {
+            () = self.await_coming_on(timing.wake, call) => {}
+            () = keep_waking => {}
+        }
+        let state = self.state();
+        match state.link.trouble() {
+            _ if state.is_ready() => Ok(()),
+            Some(trouble) if !trouble.looks_off() => {
+                Err(Failure(format!("Waking {tv} is not confirmed. {}", trouble.explain(tv, state.host))))
+            }
+            _ => Err(Failure(format!(
+                "Waking {tv} is not confirmed: it did not come on within {} s. On the TV, \"TV On With Mobile\" (also \
+                 called \"Mobile TV On\", \"Turn on via Wi-Fi\" or \"Wake on LAN\") must be on, and this server must be \
+                 on the TV's own network. A cable wakes more reliably than Wi-Fi.",
+                started.elapsed().as_secs()
+            ))),
+        }
+    }
+
+    /// Until it is on, or is known to need pairing, or `limit` has passed.
+    async fn await_coming_on(&self, limit: Duration, call: &Call) {
+        let timing = self.timing();
         let keep_connecting = async {
             loop {
                 sleep(timing.wake_poll / 2).await;
@@ -87,35 +124,30 @@ impl Tv {
         };
         let mut state = self.shared.state.clone();
         let settled = |state: &State| state.is_ready() || state.link.trouble().is_some_and(Trouble::needs_pairing);
-        // Ends before the call does, so that the advice below is given.
-        let limit = timing.wake.min(call.time_left().saturating_sub(timing.wake_poll));
+        // Ends before the call does, so that there is time to say why.
+        let limit = limit.min(call.time_left().saturating_sub(timing.wake_poll));
         tokio::select! {
             _ = state.wait_for(settled) => {}
-            _ = timeout(limit, async { tokio::join!(keep_waking, keep_connecting, keep_searching) }) => {}
-        }
-        let state = self.state();
-        match state.link.trouble() {
-            _ if state.is_ready() => Ok(()),
-            Some(trouble) if !trouble.looks_off() => {
-                Err(Failure(format!("Waking {tv} is not confirmed. {}", trouble.explain(tv, state.host))))
-            }
-            _ => Err(Failure(format!(
-                "Waking {tv} is not confirmed: it did not come on within {} s. On the TV, \"TV On With Mobile\" (also \
-                 called \"Mobile TV On\", \"Turn on via Wi-Fi\" or \"Wake on LAN\") must be on, and this server must be \
-                 on the TV's own network. A cable wakes more reliably than Wi-Fi.",
-                started.elapsed().as_secs()
-            ))),
+            _ = timeout(limit, async { tokio::join!(keep_connecting, keep_searching) }) => {}
         }
     }
 
     pub async fn turn_off(&self, call: &Call) -> Result<Action, Failure> {
         let _place = self.admit(Effect::PowerOff, call)?;
         let tv = self.name();
-        let mut limit = self.shared.power.lock().await;
+        let mut turn = self.shared.power.lock().await;
+        if let Some(left) = turn.waking.and_then(|began| self.timing().wake.checked_sub(began.elapsed())) {
+            self.await_coming_on(left, call).await;
+        }
+        turn.waking = None;
         self.look(call).await;
         let is_off = |state: &State| state.power().is_some_and(|power| !power.is_on());
         let was_ready = self.state().is_ready();
         if was_ready {
+            // Saved first: for some seconds the TV will tell any other process that it is still on.
+            if !call.dry_run() {
+                self.shared.remember_toggle(Some(Timestamp::now())).await;
+            }
             // The reply may never come (W-OFF-REPLY), so the state is watched meanwhile.
             let mut state = self.shared.state.clone();
             let answer = tokio::select! {
@@ -126,10 +158,11 @@ impl Tv {
             if let Some(error @ (RequestError::NotSent | RequestError::Rejected(_))) =
                 answer.filter(|_| !is_off(&self.state()))
             {
+                self.shared.remember_toggle(None).await;
                 return Err(self.explain(uri::TURN_OFF, error));
             }
             if !call.dry_run() {
-                limit.spend(Instant::now());
+                turn.limit.spend(Instant::now());
             }
         } else if !is_off(&self.state()) && !self.state().is_leaving() {
             return Err(self.not_ready());

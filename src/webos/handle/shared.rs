@@ -1,18 +1,19 @@
 //! What all handles to one actor share, and what outlives a reload: its channels and the turns that calls take.
 
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicU8};
 
+use jiff::Timestamp;
 use serde_json::Value;
 use tokio::{
     sync::{Mutex, mpsc, oneshot, watch},
     time::timeout,
 };
 
-use super::{finder::Finder, keys::Keypad};
+use super::{finder::Finder, keys::Keypad, power::PowerTurn};
 use crate::{
     config::Learned,
     device::{
-        Call, LanAddr, PowerLimit, Queue,
+        Call, LanAddr, Queue,
         actor::{Mail, Outbox},
     },
     webos::{
@@ -26,12 +27,14 @@ use crate::{
 pub struct Shared {
     pub binding: Binding,
     pub identity: watch::Sender<Identity>,
+    /// As of the latest reload, which a long call may have begun before.
+    pub max_volume: AtomicU8,
     pub(super) timing: Timing,
     pub(super) outbox: Outbox<Actor>,
     pub(super) state: watch::Receiver<State>,
     pub(super) queue: Queue,
     /// Held for a whole wake or power-off, so that one waits for the other.
-    pub(super) power: Mutex<PowerLimit>,
+    pub(super) power: Mutex<PowerTurn>,
     /// Held from a change of sound until it is confirmed, so that each call sees its own.
     pub(super) sound: Mutex<()>,
     /// Held while keys or text are under way.
@@ -65,6 +68,7 @@ impl Shared {
         Self {
             binding: actor.binding.clone(),
             identity: actor.identity.clone(),
+            max_volume: AtomicU8::default(),
             timing: actor.timing,
             outbox,
             state: actor.state.subscribe(),
@@ -104,6 +108,12 @@ impl Shared {
     pub(super) async fn reach(&self) {
         self.outbox.connect(None).await;
         self.search().await;
+    }
+
+    pub(super) async fn remember_toggle(&self, sent: Option<Timestamp>) {
+        if let Some(uuid) = &self.binding.uuid {
+            self.learned.update(uuid, move |memory| memory.toggled = sent).await;
+        }
     }
 
     pub(super) fn routes(&self, host: LanAddr) -> Vec<Route> {

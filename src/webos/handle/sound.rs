@@ -1,5 +1,7 @@
 //! Volume and mute, under the cap and only where the TV's own volume is what is heard.
 
+use std::sync::atomic::Ordering;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
@@ -23,6 +25,10 @@ pub enum VolumeOwner {
 }
 
 impl Tv {
+    fn cap(&self) -> u8 {
+        self.shared.max_volume.load(Ordering::Relaxed)
+    }
+
     pub(super) fn volume_owner(&self, sound_output: Option<&str>) -> VolumeOwner {
         match (self.config.volume_owner, sound_output) {
             (VolumeOwnerSetting::Tv, _) => VolumeOwner::Tv,
@@ -57,7 +63,7 @@ impl Tv {
         let _turn = self.shared.sound.lock().await;
         self.require_own_sound(call).await?;
         let (tv, current) = (self.name(), self.state().readings.volume.map(f64::from));
-        let Some(level) = change.in_units_of(1.0).target(current, self.config.max_volume.into(), tv, call)? else {
+        let Some(level) = change.in_units_of(1.0).target(current, self.cap().into(), tv, call)? else {
             return Ok(Action::unchanged(format!("{tv}'s volume stays where it is")));
         };
         let level = level as u8;
@@ -86,7 +92,7 @@ impl Tv {
 
     /// Unmuting must not be a way to a level above the cap.
     async fn lower_to_cap(&self, call: &Call) -> Result<(), Failure> {
-        let (tv, cap) = (self.name(), self.config.max_volume);
+        let (tv, cap) = (self.name(), self.cap());
         if self.state().readings.volume.is_none() {
             self.read(uri::VOLUME, call).await?;
         }

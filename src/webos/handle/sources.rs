@@ -1,17 +1,16 @@
 //! Opening apps and switching inputs.
 
-use std::sync::Arc;
-
 use serde_json::json;
+use tokio::time::timeout;
 
 use super::Tv;
 use crate::{
-    device::{Action, Call, Effect, Failure, fold, text},
+    device::{Action, Call, Effect, Failure, fold, is_spelling, text},
     webos::{
         YoutubeLink,
-        apps::{self, Source, SourceKind, is_spelling},
+        apps::{self, Source, SourceKind},
         state::{Power, State},
-        wire::{App, Topic, major_version, uri},
+        wire::{Topic, major_version, uri},
     },
 };
 
@@ -20,37 +19,59 @@ const YOUTUBE: &str = "youtube.leanback.v4";
 impl Tv {
     pub async fn sources(&self, call: &Call) -> Result<Vec<Source>, Failure> {
         let _place = self.admit_when_on(Effect::Read, call).await?;
-        Ok(self.read_sources(call).await?.0)
+        self.read_sources(call).await.map(|()| self.known_sources())
     }
 
     /// One of the two lists failing costs only that list.
-    async fn read_sources(&self, call: &Call) -> Result<(Vec<Source>, Arc<[App]>), Failure> {
+    async fn read_sources(&self, call: &Call) -> Result<(), Failure> {
         match tokio::join!(self.read(uri::LAUNCH_POINTS, call), self.read(uri::INPUTS, call)) {
             (Err(failure), Err(_)) => return Err(failure),
             (Err(failure), _) | (_, Err(failure)) => call.warn(format!("The list of sources is incomplete. {failure}")),
             _ => {}
         }
-        let readings = &self.state().readings;
-        let installed = readings.apps.clone().unwrap_or_default();
-        Ok((apps::sources(&self.apps, &installed, readings.inputs.as_deref().unwrap_or_default()), installed))
+        Ok(())
     }
 
-    /// Why `wanted` could not be selected. A TV that is off cannot say.
+    /// As the TV last listed them.
+    fn known_sources(&self) -> Vec<Source> {
+        let readings = &self.state().readings;
+        apps::sources(
+            &self.apps,
+            readings.apps.as_deref().unwrap_or_default(),
+            readings.inputs.as_deref().unwrap_or_default(),
+        )
+    }
+
+    fn is_allow_listed(&self, wanted: &str) -> bool {
+        self.apps
+            .iter()
+            .any(|app| is_spelling(app.name.as_str(), &fold(wanted)) || app.ids.iter().any(|id| id == wanted))
+    }
+
+    /// Why `wanted` could not be selected, as far as can be told without waking the TV.
     pub async fn objection_to(&self, wanted: &str, call: &Call) -> Option<Failure> {
-        let _place = self.admit_when_on(Effect::Read, call).await.ok()?;
-        self.find_source(wanted, call).await.err()
+        let _ = timeout(self.timing().wake_poll, self.settle()).await;
+        self.resolve(wanted).err()?;
+        if self.state().is_ready() {
+            self.read_sources(call).await.ok()?;
+        } else if self.is_allow_listed(wanted) || self.state().readings.inputs.is_none() {
+            // It may have been installed since, or we have never seen this TV on.
+            return None;
+        }
+        self.resolve(wanted).err()
     }
 
     async fn find_source(&self, wanted: &str, call: &Call) -> Result<Source, Failure> {
-        let (sources, installed) = self.read_sources(call).await?;
+        self.read_sources(call).await?;
+        self.resolve(wanted)
+    }
+
+    fn resolve(&self, wanted: &str) -> Result<Source, Failure> {
+        let (sources, installed) = (self.known_sources(), self.state().readings.apps.clone().unwrap_or_default());
         let (tv, quoted, folded) = (self.name(), text::quote(wanted), fold(wanted));
         let problem = match apps::meanings(&sources, wanted).as_slice() {
             [source] => return Ok((*source).clone()),
-            [] if self
-                .apps
-                .iter()
-                .any(|app| is_spelling(app.name.as_str(), &folded) || app.ids.iter().any(|id| id == wanted)) =>
-            {
+            [] if self.is_allow_listed(wanted) => {
                 format!("{quoted} is not installed on {tv}.")
             }
             [] if installed.iter().any(|app| is_spelling(&app.title, &folded) || app.id == wanted) => {
@@ -94,13 +115,7 @@ impl Tv {
 
     /// Whether what `wanted` names is in front, from memory.
     pub fn is_showing(&self, wanted: &str) -> bool {
-        let state = self.state();
-        let sources = apps::sources(
-            &self.apps,
-            state.readings.apps.as_deref().unwrap_or_default(),
-            state.readings.inputs.as_deref().unwrap_or_default(),
-        );
-        apps::meanings(&sources, wanted).into_iter().any(|source| is_in_front(source, &state))
+        apps::meanings(&self.known_sources(), wanted).into_iter().any(|source| is_in_front(source, &self.state()))
     }
 
     pub async fn open_youtube(&self, link: &YoutubeLink, call: &Call) -> Result<Action, Failure> {

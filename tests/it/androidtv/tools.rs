@@ -38,7 +38,7 @@ async fn a_launch_that_fails_with_exit_0_is_an_error() {
     let (_house, _streamer, daemon) = served(Profile::Shield, &[Fault::BrokenApp]).await;
     assert_has(daemon.error("tv_launch", json!({"package": "plex"})).await, "does not exist");
     assert_has(daemon.error("tv_launch", json!({"package": "org.example.absent"})).await, "not installed");
-    assert_has(daemon.error("tv_launch", json!({"package": "a.b; reboot"})).await, "`package`");
+    assert_has(daemon.error("tv_launch", json!({"package": "a.b; reboot"})).await, "not a package name");
 }
 
 #[tokio::test]

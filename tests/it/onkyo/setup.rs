@@ -66,3 +66,15 @@ async fn a_relay_that_asks_for_a_lower_cap_than_the_daemon_s_is_refused() {
     house.run("call onkyo_set_power state=on").await.assert(2, "ONKYO_MAX_VOLUME is stricter");
     assert_eq!(commands(&receiver), [""; 0]);
 }
+
+#[tokio::test]
+async fn a_relay_ends_when_the_daemon_s_cap_rises_past_its_own() {
+    let (mut house, _receiver) = rack(Profile::Nr6050, &[]);
+    house.edit_config(|config| config["onkyo"]["max_volume"] = json!(30));
+    let _daemon = house.spawn_daemon("").await;
+    house.vars.push(("ONKYO_MAX_VOLUME", "30".into()));
+    let relay = house.spawn("serve --toolset onkyo");
+    relay.line("relaying").await;
+    house.edit_config(|config| config["onkyo"]["max_volume"] = json!(60));
+    relay.wait().await.assert(1, "less strict");
+}

@@ -1,5 +1,7 @@
 //! What is refused, what is left alone, and what goes on when a device is dead.
 
+use mcp_server_webos::webos::sim::Fault;
+
 use super::*;
 use crate::access::with_robot;
 
@@ -11,6 +13,8 @@ async fn a_request_that_is_ambiguous_or_not_allowed_wakes_nothing() {
         ("room_watch", json!({"room": "patio", "source": "netflix"}), "no TV"),
         ("room_watch", json!({"room": "den", "video": "short"}), "video"),
         ("room_watch", json!({"room": "den", "source": "plex", "query": "cats"}), "YouTube"),
+        ("room_watch", json!({"room": "den", "source": "playstation"}), "in this room: ps5"),
+        ("room_watch", json!({"room": "den", "source": "hulu"}), "allow-list"),
         ("room_listen", json!({"room": "bedroom"}), "no receiver"),
         ("room_scene", json!({"room": "den", "scene": "party"}), "movie night"),
         ("room_volume", json!({"room": "den", "delta": 21}), "20"),
@@ -129,4 +133,67 @@ async fn with_no_daemon_a_receiver_woken_over_cec_is_still_lowered() {
     devices.rack.with(|model| model.zones[0].raw_volume = 160);
     let _call = house.spawn("call tv_set_power state=on");
     until_true("it is within its cap", || devices.rack.with(|model| model.zones[0].raw_volume) <= 120).await;
+}
+
+#[tokio::test]
+async fn a_wrong_source_leaves_what_is_on_alone() {
+    let (house, devices) = home();
+    devices.rack.with(|model| model.set_input(0, 0x02));
+    let before = den_inputs(&devices);
+    let daemon = house.serve_at("theater").await;
+    room(&daemon, "den").await;
+    assert_has(
+        daemon.error("room_watch", json!({"room": "den", "source": "playstation"})).await,
+        "no app or input called",
+    );
+    assert_eq!(den_inputs(&devices), before);
+}
+
+#[tokio::test]
+async fn a_scenes_volume_does_not_fall_to_the_tv_when_the_receiver_is_dead() {
+    let (house, devices) = home();
+    house.edit_config(|config| config["rooms"][0]["scenes"]["loud"] = json!({"watch": "netflix", "volume": 45}));
+    devices.rack.set_plugged(false);
+    devices.tvs[0].with(|tv| tv.set_sound_output("tv_speaker"));
+    assert_has(
+        house.serve_at("theater").await.error("room_scene", json!({"room": "den", "scene": "loud"})).await,
+        "Rack",
+    );
+    assert_eq!(devices.tvs[0].with(|tv| (tv.foreground.clone(), tv.count("setVolume"))), ("netflix".into(), 0));
+}
+
+#[tokio::test]
+async fn a_cap_lowered_during_a_scene_applies_to_it() {
+    let (house, devices) = home();
+    let (bedroom, scenes) = (&devices.tvs[1], json!({"loud": {"watch": "netflix", "volume": 38}}));
+    house.edit_config(|config| config["rooms"] = json!([{"name": "Bedroom", "tv": "Bedroom", "scenes": scenes}]));
+    bedroom.unplug();
+    bedroom.with(|tv| tv.faults.push(Fault::NoWake));
+    let daemon = house.serve_at("theater").await;
+    let lowering = async {
+        until_true("it is being woken", || bedroom.with(|tv| tv.wake_packets > 0)).await;
+        house.edit_config(|config| config["max_volume"] = json!(10));
+        daemon.toolset("webos").status_when("max_volume", 10).await;
+        bedroom.with(|tv| tv.faults.clear());
+    };
+    tokio::join!(daemon.ok("room_scene", json!({"room": "bedroom", "scene": "loud"})), lowering);
+    assert_eq!(bedroom.with(|tv| tv.volume), 10);
+}
+
+#[tokio::test]
+async fn a_streamer_alone_opens_the_usual_apps_and_one_of_two_is_not_guessed() {
+    let (house, devices) = home();
+    house.edit_config(|config| {
+        let other = json!({"name": "Stick", "host": "127.0.0.1", "port": 1});
+        config["androidtv"]["devices"].as_array_mut().unwrap().push(other);
+        let sources = json!({"shield": {"streamer": "Shield"}, "stick": {"streamer": "Stick"}});
+        config["rooms"] =
+            json!([{"name": "Both", "sources": sources}, {"name": "One", "sources": {"box": {"streamer": "Shield"}}}]);
+    });
+    let daemon = house.serve_at("theater").await;
+    daemon.ok("room_watch", json!({"room": "one", "source": "Netflix"})).await;
+    assert_eq!(devices.shield.with(|model| model.foreground.clone()), "com.netflix.ninja");
+    assert_has(daemon.error("room_watch", json!({"room": "one", "source": "flix"})).await, "youtube");
+    assert_has(daemon.error("room_navigate", json!({"room": "both", "keys": "ENTER"})).await, "shield, stick");
+    assert!(devices.shield.with(|model| model.keys.is_empty()));
 }

@@ -71,3 +71,16 @@ async fn a_timer_fires_though_the_disk_is_full() {
     let another = json!({"room": "den", "state": "off", "after_minutes": 5});
     assert_has(daemon.error("room_power", another).await, "The timers are unchanged");
 }
+
+#[tokio::test]
+async fn a_timer_follows_its_room_to_a_new_name() {
+    let (house, _devices) = home();
+    off_after(&*house.serve_at("theater").await, "den", 90).await;
+    house.edit_config(|config| {
+        (config["rooms"][0]["name"], config["rooms"][0]["aliases"]) = (json!("Lounge"), json!(["Den"]))
+    });
+    let daemon = house.serve_at("theater").await;
+    assert!(room(&daemon, "lounge").await["off_at"].is_string());
+    daemon.ok("room_power", json!({"room": "lounge", "state": "cancel_timer"})).await;
+    assert_eq!(house.read("state.json")["timers"], json!([]));
+}

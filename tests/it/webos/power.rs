@@ -199,3 +199,44 @@ async fn webos_4s_screen_calls_are_paired_and_unconfirmed() {
         assert_eq!(house.tv().with(|tv| tv.screen_off), state == "off");
     }
 }
+
+/// hobbyquaker/lgtv2#15, with no daemon to remember the first.
+#[tokio::test]
+async fn a_second_off_from_another_process_sends_no_toggle() {
+    let mut house = House::new([den(&[])]);
+    house.settings.webos.confirm_slow = ms(100);
+    // So it goes on reading `Active`, as a real one does for some seconds.
+    house.tv().with(|tv| tv.ignores.push("system/turnOff"));
+    for _ in 0..2 {
+        assert_has(
+            house.serve().await.error("webos_set_power", json!({"state": "off"})).await,
+            "still reports being on",
+        );
+    }
+    assert_eq!(toggles(house.tv()), 1);
+}
+
+#[tokio::test]
+async fn a_wake_ends_the_memory_of_the_toggle() {
+    let house = House::new([den(&[])]);
+    house.run("call webos_set_power state=off").await.assert(0, "turning off");
+    until_off(house.tv()).await;
+    house.serve().await.set_power("on").await;
+    house.run("call webos_set_volume level=9").await.assert(0, "volume is 9");
+}
+
+#[tokio::test]
+async fn an_off_waits_for_a_wake_whose_caller_has_left() {
+    let mut setup = tv("Den", Profile::C7, &[]);
+    setup.stage.speed = 20;
+    let house = House::new([setup]);
+    house.tv().unplug();
+    let daemon = house.serve().await;
+    tokio::select! {
+        biased;
+        () = until_true("it is waking", || house.tv().with(|tv| tv.wake_packets > 0)) => {}
+        _ = daemon.set_power("on") => {}
+    }
+    assert_eq!(daemon.set_power("off").await["outcome"], "done");
+    assert_eq!(toggles(house.tv()), 1);
+}
