@@ -9,8 +9,8 @@ fn main() {
         return;
     }
     println!("cargo::rustc-link-arg-bins=-T{}/hot-code.ld", env!("CARGO_MANIFEST_DIR"));
-    // Only a static binary carries its own loader, and glibc's reads packed relocations from 2.36 on.
-    if has("CARGO_CFG_TARGET_FEATURE", "crt-static") && var("HOST") == var("TARGET") && glibc_minor() >= Some(36) {
+    // glibc reads packed relocations from 2.36 on, and the binary either contains or needs the one that it is built with.
+    if has("CARGO_CFG_TARGET_ENV", "gnu") && var("HOST") == var("TARGET") && glibc_minor() >= Some(36) {
         println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
     }
 }

@@ -17,6 +17,9 @@ const FORMAT: u32 = 1;
 /// learns a match's page from the index alone.
 pub const PAGE_SHIFT: u32 = 16;
 
+/// A heading is stored with every passage under it.
+const LONGEST_HEADING: usize = 400;
+
 const SCHEMA: &str = "
     CREATE TABLE pages (
         id INTEGER PRIMARY KEY, path TEXT UNIQUE NOT NULL, title TEXT NOT NULL, passages INTEGER NOT NULL,
@@ -162,7 +165,7 @@ impl Store {
             let (id, text) = (id << PAGE_SHIFT | place, markdown::without_link_targets(passage.text));
             self.0.prepare_cached("INSERT INTO passages VALUES (?, ?, ?)")?.execute(params![
                 id,
-                passage.heading,
+                format!("{:.LONGEST_HEADING$}", passage.heading),
                 text
             ])?;
             index("INSERT INTO bodies (rowid, words) VALUES (?, ?)", id, &text)?;

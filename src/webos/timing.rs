@@ -29,6 +29,8 @@ pub struct Timing {
     pub search_gap: Duration,
     pub search_period: Duration,
     pub wake: Duration,
+    /// The longest that a TV is reported to take, from a packet that it heard until it answers.
+    pub boot: Duration,
     pub wake_poll: Duration,
     /// How long a TV that began to turn off may go on saying `Active` (W-POWER-PROCESSING).
     pub off_lag: Duration,
@@ -61,6 +63,7 @@ impl Default for Timing {
             search_gap: s(10),
             search_period: s(60),
             wake: s(45),
+            boot: s(30),
             wake_poll: s(1),
             off_lag: s(20),
             confirm: s(2),

@@ -20,6 +20,7 @@ struct Site {
     requests: Vec<String>,
     /// A path that is never answered.
     stalls_at: Option<&'static str>,
+    is_sitemap_down: bool,
 }
 
 impl Site {
@@ -29,6 +30,7 @@ impl Site {
         Some(match (path, self.pages.get(path)) {
             _ if self.stalls_at == Some(path) => return None,
             ("/robots.txt", _) => "User-agent: *\nDisallow: /private".into_response(),
+            ("/sitemap.xml", _) if self.is_sitemap_down => StatusCode::FORBIDDEN.into_response(),
             ("/sitemap.xml", _) => "<urlset><url><loc>/guides/unlinked</loc></url></urlset>".into_response(),
             ("/forbidden", _) => StatusCode::FORBIDDEN.into_response(),
             ("/away", _) => Redirect::to("http://127.0.0.2:1/").into_response(),
@@ -258,4 +260,23 @@ async fn a_kill_at_any_moment_of_a_crawl_leaves_each_page_old_or_new() {
         assert_eq!(search(&daemon, &format!("\"lorem {word}\" AND lorem")).await["count"], 1, "{word}");
     }
     house.run("docs crawl --resume").await.assert(0, "Saved");
+}
+
+#[tokio::test]
+async fn a_sitemap_that_fails_costs_no_page() {
+    let (house, site, _daemon) = crawled().await;
+    site.lock().unwrap().is_sitemap_down = true;
+    house.run("docs crawl").await.assert(0, "removed 0");
+    house.run("docs search zebra").await.assert(0, "/guides/unlinked");
+}
+
+#[tokio::test]
+async fn an_endless_heading_is_not_stored_over_and_over() {
+    let (house, site) = site(&[]).await;
+    site.lock()
+        .unwrap()
+        .pages
+        .insert("/guides/native".into(), page("Native", &format!("<h2>{}", "word ".repeat(20_000))));
+    house.run("docs crawl").await.assert(0, "Saved 6");
+    assert!(house.run("docs stats").await.json()["db_size_mb"].as_f64().unwrap() < 2.0);
 }

@@ -1,9 +1,10 @@
 //! From a page's HTML to its title, its Markdown and its links.
 
 use htmd::{HtmlToMarkdown, options::Options};
-use scraper::{Html, Selector};
+use html5ever::{parse_document, tendril::TendrilSink};
+use scraper::{Html, HtmlTreeSink, Selector};
 
-use super::frontier::fate;
+use super::{frontier::fate, table::Tables};
 use crate::{
     config::DocsConfig,
     device::{Failure, text},
@@ -14,6 +15,8 @@ const FURNITURE: [&str; 10] =
     ["head", "script", "style", "noscript", "template", "nav", "footer", "svg", "iframe", "button"];
 /// The converter recurses, and overflowing the stack would end the process.
 const DEEPEST: usize = 200;
+/// Mending bad markup copies elements, so a small page can make a huge tree.
+const MOST_NODES: usize = 300_000;
 
 pub struct Converted {
     pub title: Option<String>,
@@ -47,11 +50,23 @@ pub async fn convert(html: String, config: &DocsConfig) -> Result<Converted, &'s
     tokio::task::spawn_blocking(move || read(&html, &content)).await.ok().flatten().ok_or(fate::TOO_LARGE)
 }
 
-fn read(html: &str, content: &Selector) -> Option<Converted> {
-    let (page, tag) = (Html::parse_document(html), |name| Selector::parse(name).ok());
-    if page.tree.nodes().any(|node| node.ancestors().nth(DEEPEST).is_some()) {
-        return None;
+/// A little at a time, so that a page is given up before it has cost much.
+fn parse(html: &str) -> Option<Html> {
+    let (mut parser, mut checked) = (parse_document(HtmlTreeSink::new(Html::new_document()), Default::default()), 0);
+    for piece in markdown::pieces(html, 1024, char::len_utf8) {
+        parser.process(html[piece].into());
+        let page = parser.tokenizer.sink.sink.0.borrow();
+        let count = page.tree.nodes().len();
+        let mut added = page.tree.nodes().rev().take(count - std::mem::replace(&mut checked, count));
+        if count > MOST_NODES || added.any(|node| node.ancestors().nth(DEEPEST).is_some()) {
+            return None;
+        }
     }
+    Some(parser.finish())
+}
+
+fn read(html: &str, content: &Selector) -> Option<Converted> {
+    let (page, tag, tables) = (parse(html)?, |name| Selector::parse(name).ok(), Tables::default());
     let chosen = page
         .select(content)
         .find(|element| element.text().any(|text| !text.trim().is_empty()))
@@ -60,10 +75,11 @@ fn read(html: &str, content: &Selector) -> Option<Converted> {
     let whole = HtmlToMarkdown::builder()
         .options(options)
         .skip_tags(FURNITURE.into())
-        .add_handler(vec!["table"], super::table::handle)
+        .add_handler(vec!["table"], tables.clone())
         .build()
         .convert(chosen.html().as_str())
-        .ok()?;
+        .ok()
+        .filter(|_| !tables.are_too_large())?;
     // LG's pages have a breadcrumb before the title, and a footer from the logo on (D-LAYOUT).
     let start = markdown::headings(&whole).iter().find(|heading| heading.level == 1).map_or(0, |heading| heading.at);
     let is_sentence =
@@ -108,6 +124,24 @@ mod tests {
     fn a_breadcrumb_goes_and_notices_stay() {
         let html = "<p><a href='/'>Home</a> / API</p><p>This is deprecated.</p><h1>Old</h1><aside>Caution</aside>";
         assert_eq!(markdown(html).unwrap(), "This is deprecated.\n\n# Old\n\nCaution\n");
+    }
+
+    #[test]
+    fn a_small_page_that_would_swell_is_refused() {
+        let bold: String = (0..150).map(|id| format!("<b id={id}>")).collect();
+        for html in [
+            format!("<table><tr>{}{}", "<td colspan=64>x".repeat(1000), "<tr>".repeat(1000)),
+            format!("<table><tr><td rowspan=64>{}{}", "x".repeat(300_000), "<tr>".repeat(64)),
+            format!("<p>{bold}{}", "<p>x".repeat(40_000)),
+        ] {
+            assert!(markdown(&html).is_none(), "{html:.40}");
+        }
+    }
+
+    #[test]
+    fn a_table_that_lays_out_a_page_keeps_its_headings_and_inner_tables() {
+        let html = "<table><tr><td><h2>Types</h2><table><tr><th>a<tr><td>1</table><td>Aside</table>";
+        assert_eq!(markdown(html).unwrap(), "## Types\n\n| a |\n| --- |\n| 1 |\n\nAside\n");
     }
 
     #[test]

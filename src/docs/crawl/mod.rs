@@ -134,7 +134,7 @@ impl Crawl {
 
     async fn crawl(&self) -> Result<(), Failure> {
         let (site, limits) = (Site::open(self.config.clone()).await?, self.limits);
-        let seeds = site.seeds().await;
+        let seeds = site.seeds(&self.with(|store| Ok(store.paths()?)).await?).await;
         let mut progress = self.with(move |store| store.begin(&seeds, limits)).await?;
         let (mut visits, mut under_way) = (FuturesUnordered::new(), Vec::new());
         loop {

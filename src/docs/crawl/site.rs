@@ -89,22 +89,30 @@ impl Site {
             .is_none_or(|pattern| pattern.matches(url.as_str()) || pattern.matches(url.path()))
     }
 
-    /// The start URL, then what the sitemaps list.
-    pub async fn seeds(&self) -> Vec<Url> {
+    /// The start URL, then what the sitemaps list. If one cannot be read, the `indexed` paths stand in for it, so that
+    /// a page that only it lists is not taken for gone.
+    pub async fn seeds(&self, indexed: &[String]) -> Vec<Url> {
         let start = &self.config.start_url;
         let named =
             self.robots.iter().flat_map(|robots| &robots.sitemaps).filter_map(|sitemap| self.ours(start, sitemap));
         let (mut sitemaps, mut seeds): (Vec<_>, _) =
             (named.chain([self.at("/sitemap.xml")]).collect(), vec![start.clone()]);
         sitemaps.dedup();
+        let mut is_whole = true;
         for _ in 0..MOST_SITEMAPS {
             let Some(sitemap) = sitemaps.pop() else { break };
-            let listing = Document::parse(&self.download(sitemap).await.unwrap_or_default());
+            let downloaded = self.download(sitemap).await;
+            let listing = Document::parse(downloaded.as_deref().unwrap_or_default());
+            let is_cut_short = !listing.is_whole && listing.all("loc").next().is_some();
+            is_whole &= !is_cut_short && !matches!(downloaded, Err(fate::FAILED | fate::TOO_LARGE));
             let listed = listing.all("loc").filter_map(|location| self.ours(start, &location.text));
             match listing.all("sitemapindex").next() {
                 Some(_) => sitemaps.extend(listed),
                 None => seeds.extend(listed.filter(|url| self.is_wanted(url))),
             }
+        }
+        if !(is_whole && sitemaps.is_empty()) {
+            seeds.extend(indexed.iter().map(|path| self.at(path)).filter(|url| self.is_wanted(url)));
         }
         seeds
     }

@@ -1,61 +1,91 @@
 //! HTML tables as Markdown. htmd's own handler drops row headers, and shifts the cells beside a span.
 
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering::Relaxed},
+};
+
 use htmd::{
     Element,
-    element_handler::{Context, HandlerResult, Handlers},
+    element_handler::{Context, ElementHandler, HandlerResult, Handlers},
     node::Node,
 };
 
 /// A cell is repeated into each row that it spans, so spans are held to this.
 const LONGEST_SPAN: usize = 64;
 
-pub fn handle(handlers: &dyn Handlers, table: &Element<'_>) -> Option<HandlerResult> {
-    // A cell is one line, so a table that lays out a page or other tables is left to htmd.
-    if table
-        .node
-        .children()
-        .iter()
-        .any(|part| part.find(|node| matches!(node.tag_name(), Some("table" | "h1" | "h2"))).is_some())
-    {
-        return handlers.fallback(table);
+/// Of all the cells on one page, once spans are filled in.
+const MOST_BYTES: usize = 16 << 20;
+
+/// The handler for one page's tables, and the bytes that they have taken.
+#[derive(Clone, Default)]
+pub struct Tables(Arc<AtomicUsize>);
+
+impl Tables {
+    pub fn are_too_large(&self) -> bool {
+        self.0.load(Relaxed) > MOST_BYTES
     }
-    let mut grid = Grid { handlers, caption: String::new(), rows: Vec::new(), hanging: Vec::new() };
-    grid.read(table.node);
-    let width = grid.rows.iter().map(Vec::len).max().unwrap_or(0);
-    grid.rows.insert(grid.rows.len().min(1), vec!["---".into(); width]);
-    let line = |mut row: Vec<String>| {
-        row.resize(width, String::new());
-        format!("| {} |\n", row.join(" | "))
-    };
-    let lines: String = grid.rows.into_iter().filter(|_| width > 0).map(line).collect();
-    Some(format!("\n\n{}\n\n{lines}\n", grid.caption).into())
+
+    /// Whether there was room.
+    fn spend(&self, cells: usize, text: usize) -> bool {
+        self.0.fetch_add(cells * size_of::<String>() + text, Relaxed);
+        !self.are_too_large()
+    }
+}
+
+impl ElementHandler for Tables {
+    fn handle(&self, handlers: &dyn Handlers, table: &Element<'_>) -> Option<HandlerResult> {
+        // A cell is one line, so a table that lays out a page or other tables is read as its cells, one after another.
+        let is_block = |node: &Node<'_>| matches!(node.tag_name(), Some("table" | "h1" | "h2"));
+        let is_layout = table.node.children().iter().any(|part| part.find(is_block).is_some());
+        let mut grid =
+            Grid { handlers, tables: self, is_layout, prose: String::new(), rows: Vec::new(), hanging: Vec::new() };
+        grid.read(table.node)?;
+        let width = grid.rows.iter().map(Vec::len).max().unwrap_or(0);
+        self.spend(width * grid.rows.len(), 0).then_some(())?;
+        grid.rows.insert(grid.rows.len().min(1), vec!["---".into(); width]);
+        let line = |mut row: Vec<String>| {
+            row.resize(width, String::new());
+            format!("| {} |\n", row.join(" | "))
+        };
+        let lines: String = grid.rows.into_iter().filter(|_| width > 0).map(line).collect();
+        Some(format!("\n\n{}{lines}\n", grid.prose).into())
+    }
 }
 
 struct Grid<'a> {
     handlers: &'a dyn Handlers,
-    caption: String,
+    tables: &'a Tables,
+    is_layout: bool,
+    /// The caption, and the cells of a layout.
+    prose: String,
     rows: Vec<Vec<String>>,
     /// For each column, a cell from above and how many more rows it covers.
     hanging: Vec<(String, usize)>,
 }
 
 impl Grid<'_> {
-    fn read(&mut self, parent: &Node<'_>) {
+    /// `None` once the page's tables are too large.
+    fn read(&mut self, parent: &Node<'_>) -> Option<()> {
         for child in parent.children().iter() {
             match child.tag_name() {
-                Some("caption") => self.caption = self.text(&child),
-                Some("thead" | "tbody" | "tfoot") => self.read(&child),
-                Some("tr") => self.read_row(&child),
+                Some("tr") if !self.is_layout => self.read_row(&child)?,
+                Some("thead" | "tbody" | "tfoot" | "tr") => self.read(&child)?,
+                Some("caption" | "td" | "th") => {
+                    self.prose.extend([self.handlers.walk_children_content(&child, Context::BLOCK).trim(), "\n\n"])
+                }
                 _ => {}
             }
         }
+        Some(())
     }
 
-    fn read_row(&mut self, row: &Node<'_>) {
+    fn read_row(&mut self, row: &Node<'_>) -> Option<()> {
         let mut column = 0;
         for cell in row.children().iter().filter(|cell| matches!(cell.tag_name(), Some("td" | "th"))) {
             let span = |name| cell.attr(name).and_then(|count| count.parse().ok()).unwrap_or(1).clamp(1, LONGEST_SPAN);
             let text = self.text(&cell);
+            self.tables.spend(span("colspan"), text.len() * span("rowspan")).then_some(())?;
             for place in 0..span("colspan") {
                 column += self.hanging[column..].iter().take_while(|(_, rows)| *rows > 0).count();
                 self.hanging.resize(self.hanging.len().max(column + 1), Default::default());
@@ -67,7 +97,8 @@ impl Grid<'_> {
             0 => String::new(),
             _ => text.clone(),
         });
-        self.rows.push(each.collect());
+        let cells = self.rows.push_mut(each.collect()).len();
+        self.tables.spend(cells, 0).then_some(())
     }
 
     fn text(&self, cell: &Node<'_>) -> String {

@@ -136,10 +136,10 @@ impl Tv {
         let _place = self.admit(Effect::PowerOff, call)?;
         let tv = self.name();
         let mut turn = self.shared.power.lock().await;
-        if let Some(left) = turn.waking.and_then(|began| self.timing().wake.checked_sub(began.elapsed())) {
-            self.await_coming_on(left, call).await;
+        if let Some(began) = turn.waking.filter(|_| !call.dry_run()) {
+            self.await_coming_on(self.timing().boot.saturating_sub(began.elapsed()), call).await;
+            turn.waking = None;
         }
-        turn.waking = None;
         self.look(call).await;
         let is_off = |state: &State| state.power().is_some_and(|power| !power.is_on());
         let was_ready = self.state().is_ready();
