@@ -7,7 +7,7 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 
-use super::{Backoff, Queue, persevere};
+use super::{Backoff, Queue, next_beat, persevere};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Pace {
@@ -161,7 +161,7 @@ async fn keep_connected<A: Actor>(actor: &A, inbox: &mut Inbox<A>) {
                 }
                 if is_cheap {
                     backoff.reset();
-                    started + pace.poll
+                    next_beat(started, pace.poll)
                 } else {
                     Instant::now() + backoff.next_wait().max(pace.backoff_first)
                 }

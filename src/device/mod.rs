@@ -4,6 +4,7 @@ pub mod actor;
 mod address;
 pub mod assumptions;
 mod backoff;
+mod beat;
 mod call;
 mod caller;
 mod crew;
@@ -30,6 +31,7 @@ pub mod xml;
 
 pub use address::{LanAddr, MacAddr};
 pub use backoff::Backoff;
+pub use beat::next_beat;
 pub use call::{CALL_LIMIT, Call};
 pub use caller::{Caller, Effect};
 pub use crew::Crew;

@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
-use tokio::{sync::watch, time::sleep};
+use tokio::{
+    sync::watch,
+    time::{Instant, sleep, sleep_until},
+};
 
 use super::{Settings, Tenure};
 use crate::{
     androidtv::{self, Streamers},
     config::{CONFIG, Config, ConfigError, KEYS, Learned, OnkyoConfig, STATE, Stamp},
-    device::Vigil,
+    device::{Vigil, next_beat},
     docs::Library,
     onkyo::{self, Receivers},
     theater::{self, Theater, Timers},
@@ -102,7 +105,7 @@ impl Reloader {
     /// Polls, since that works alike for renames, links, network mounts and a folder that does not exist yet.
     pub async fn run(&mut self) {
         loop {
-            sleep(self.settings.reload_poll).await;
+            sleep_until(next_beat(Instant::now(), self.settings.reload_poll)).await;
             let seen = Stamps::take(&self.settings);
             if seen == self.stamps {
                 continue;

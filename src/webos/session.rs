@@ -18,8 +18,10 @@ use super::{
     state::{Connection, Link},
     wire::{self, Frame, Payload, Rejection, Topic, uri},
 };
-
-use crate::device::actor::{Inbox, Mail, Waiter};
+use crate::device::{
+    actor::{Inbox, Mail, Waiter},
+    next_beat,
+};
 
 /// Who gets the reply with a given id.
 enum Pending {
@@ -285,7 +287,7 @@ impl<'a> Session<'a> {
         if !self.actor.binding.reconnect && self.actor.queue.is_empty() && now > self.last_used + timing.linger {
             return Err(End::Idle);
         }
-        (self.next_ping, self.pong_due) = (now + timing.ping, Some(now + timing.pong));
+        (self.next_ping, self.pong_due) = (next_beat(now, timing.ping), Some(now + timing.pong));
         self.write(Message::Ping(Bytes::new())).await?;
         for topic in std::mem::take(&mut self.lapsed) {
             self.subscribe(topic).await?;
