@@ -97,7 +97,7 @@ pub struct House {
     pub vars: Vec<(&'static str, String)>,
     /// Shell commands that set the limits of each process.
     pub limits: &'static str,
-    _directory: Scratch,
+    directory: Arc<Scratch>,
 }
 
 struct Scratch(TempDir);
@@ -145,7 +145,7 @@ impl House {
             jwks: http::Timing::default(),
             vars: Vec::new(),
             limits: "",
-            _directory: directory,
+            directory: Arc::new(directory),
         }
     }
 
@@ -190,7 +190,7 @@ impl House {
         let client = Client::new(listener.local_addr().unwrap().port());
         let stopping = CancellationToken::new();
         tokio::spawn(http::serve(listener, http::router(&home, &exposure, self.jwks, &stopping), stopping.clone()));
-        Daemon { client, home, _running: stopping.drop_guard() }
+        Daemon { client, home, _running: stopping.drop_guard(), _directory: self.directory.clone() }
     }
 }
 
@@ -199,6 +199,8 @@ pub struct Daemon {
     pub client: Client,
     pub home: Arc<Home>,
     _running: DropGuard,
+    /// Without its folder, it would reload an empty configuration.
+    _directory: Arc<Scratch>,
 }
 
 impl std::ops::Deref for Daemon {
