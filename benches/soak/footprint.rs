@@ -1,26 +1,37 @@
 //! What the daemon holds, which must not grow with time.
 
+use std::time::Duration;
+
 use mcp_server_webos::{
     config::Folder,
     device::Diagnosis,
     home::{Inquiry, relay},
 };
+use tokio::time::{Instant, sleep};
 
 use crate::{
     CLIENTS,
     rig::{Rig, Server},
 };
 
+/// The runtime's and the log's.
+const LASTING_THREADS: usize = 2;
+
 pub struct Footprint {
     resident_mib: f64,
     heap_mib: f64,
     tasks: usize,
-    threads: usize,
     files: usize,
 }
 
 impl Footprint {
+    /// At rest. A helper thread ends once it has been idle for 10 s.
     pub async fn of(daemon: &Server, rig: &Rig) -> Self {
+        let deadline = Instant::now() + Duration::from_secs(60);
+        while daemon.count("task") > LASTING_THREADS {
+            assert!(Instant::now() < deadline, "threads were left behind");
+            sleep(Duration::from_millis(100)).await;
+        }
         let answer =
             relay::inquire(&Folder::at(rig.folder.path()), &Inquiry::Refusals).await.unwrap().unwrap().unwrap();
         let checks = serde_json::from_value::<Diagnosis>(answer).unwrap().checks;
@@ -28,7 +39,6 @@ impl Footprint {
             resident_mib: daemon.resident_mib(),
             heap_mib: daemon.heap_mib(),
             tasks: checks.iter().find(|check| check.step == "tasks").unwrap().detail.parse().unwrap(),
-            threads: daemon.count("task"),
             files: daemon.count("fd"),
         }
     }
@@ -36,14 +46,13 @@ impl Footprint {
 
 /// The first half warms up allocators and caches. The end is held against the most that it reached.
 pub fn assert_flat(phases: &[Footprint]) {
-    println!("\n| phase | resident MiB | heap MiB | tasks | threads | files |\n| --- | --- | --- | --- | --- | --- |");
-    for (Footprint { resident_mib, heap_mib, tasks, threads, files }, phase) in phases.iter().zip(1..) {
-        println!("| {phase} | {resident_mib:.1} | {heap_mib:.1} | {tasks} | {threads} | {files} |");
+    println!("\n| phase | resident MiB | heap MiB | tasks | files |\n| --- | --- | --- | --- | --- |");
+    for (Footprint { resident_mib, heap_mib, tasks, files }, phase) in phases.iter().zip(1..) {
+        println!("| {phase} | {resident_mib:.1} | {heap_mib:.1} | {tasks} | {files} |");
     }
     let (warm, last) = (&phases[..phases.len() / 2], &phases[phases.len() - 1]);
-    assert!(warm.iter().any(|warm| last.heap_mib <= warm.heap_mib + 2.0), "memory grew");
+    assert!(warm.iter().any(|warm| last.heap_mib <= warm.heap_mib + 1.0), "memory grew");
     // Each client may have left a connection, and a TV's key socket open.
     assert!(warm.iter().any(|warm| last.tasks <= warm.tasks + CLIENTS), "tasks grew");
-    assert!(warm.iter().any(|warm| last.threads <= warm.threads + CLIENTS), "threads grew");
     assert!(warm.iter().any(|warm| last.files <= warm.files + CLIENTS), "files grew");
 }
