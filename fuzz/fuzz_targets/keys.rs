@@ -1,11 +1,10 @@
 //! Key sequences, and keyboards as three lines: rows, cursor and text.
 #![no_main]
 
-
-
-use mcp_server_webos::{device::{keyboard::Keyboard, keys::parse_sequence}, webos::wire::Button};
-
-
+use mcp_server_webos::{
+    device::{keyboard::Keyboard, keys::parse_sequence},
+    webos::wire::Button,
+};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     assert!(parse_sequence(text, Button::named, "").unwrap_or_default().len() <= 60);
