@@ -34,6 +34,12 @@ impl Source {
     }
 }
 
+/// The allow-listed app that `wanted` means, by name or else by id.
+pub fn allow_listed<'a>(allowed: &'a [AllowedApp], wanted: &str) -> Option<&'a AllowedApp> {
+    let by_name = allowed.iter().find(|app| is_spelling(app.name.as_str(), &fold(wanted)));
+    by_name.or_else(|| allowed.iter().find(|app| app.ids.iter().any(|id| id == wanted)))
+}
+
 /// The allow-listed apps that are installed, then the inputs.
 pub fn sources(allowed: &[AllowedApp], installed: &[App], inputs: &[Input]) -> Vec<Source> {
     let apps = allowed.iter().filter_map(|allowed| {

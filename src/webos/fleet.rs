@@ -8,12 +8,13 @@ use tokio::sync::{Mutex, watch};
 use super::{
     Timing,
     actor::{Actor, Binding, Identity},
+    apps::allow_listed,
     handle::{Shared, Tv},
     state::State,
 };
 use crate::{
     config::{AllowedApp, Config, Folder, Learned, Notes},
-    device::{Action, Call, Crew, Failure, LanAddr, Queue, Roster, Vigil, actor, fold, is_spelling, persevere, text},
+    device::{Action, Call, Crew, Failure, LanAddr, Queue, Roster, Vigil, actor, persevere, text},
     microphone::Microphone,
 };
 
@@ -33,13 +34,10 @@ impl Tvs {
 
     /// Only for an app on the allow-list.
     pub(super) async fn save_notes(&self, wanted: &str, notes: &str, call: &Call) -> Result<Action, Failure> {
-        let by_name = self.apps.iter().find(|app| is_spelling(app.name.as_str(), &fold(wanted)));
-        let app = by_name.or_else(|| self.apps.iter().find(|app| app.ids.iter().any(|id| id == wanted))).ok_or_else(
-            || {
-                let allowed = text::list(self.apps.iter().map(|app| &app.name));
-                Failure(format!("`app`: {} is not on the allow-list. Choose from: {allowed}.", text::quote(wanted)))
-            },
-        )?;
+        let app = allow_listed(&self.apps, wanted).ok_or_else(|| {
+            let allowed = text::list(self.apps.iter().map(|app| &app.name));
+            Failure(format!("`app`: {} is not on the allow-list. Choose from: {allowed}.", text::quote(wanted)))
+        })?;
         self.notes.save(&app.name, notes, call).await
     }
 }

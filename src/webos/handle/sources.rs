@@ -42,19 +42,13 @@ impl Tv {
         )
     }
 
-    fn is_allow_listed(&self, wanted: &str) -> bool {
-        self.apps
-            .iter()
-            .any(|app| is_spelling(app.name.as_str(), &fold(wanted)) || app.ids.iter().any(|id| id == wanted))
-    }
-
     /// Why `wanted` could not be selected, as far as can be told without waking the TV.
     pub async fn objection_to(&self, wanted: &str, call: &Call) -> Option<Failure> {
         let _ = timeout(self.timing().wake_poll, self.settle()).await;
         self.resolve(wanted).err()?;
         if self.state().is_ready() {
             self.read_sources(call).await.ok()?;
-        } else if self.is_allow_listed(wanted) || self.state().readings.inputs.is_none() {
+        } else if apps::allow_listed(&self.apps, wanted).is_some() || self.state().readings.inputs.is_none() {
             // It may have been installed since, or we have never seen this TV on.
             return None;
         }
@@ -71,7 +65,7 @@ impl Tv {
         let (tv, quoted, folded) = (self.name(), text::quote(wanted), fold(wanted));
         let problem = match apps::meanings(&sources, wanted).as_slice() {
             [source] => return Ok((*source).clone()),
-            [] if self.is_allow_listed(wanted) => {
+            [] if apps::allow_listed(&self.apps, wanted).is_some() => {
                 format!("{quoted} is not installed on {tv}.")
             }
             [] if installed.iter().any(|app| is_spelling(&app.title, &folded) || app.id == wanted) => {
